@@ -1,0 +1,30 @@
+/** The stable part of an error: messages may be reworded, codes are not. */
+export type ErrorCode =
+  | 'INVALID_OPTION'
+  | 'INVALID_SELECTOR'
+  | 'INVALID_CONFIG'
+  | 'INVALID_ARGUMENTS'
+  | 'INVALID_JOB'
+  | 'INVALID_APP'
+  | 'JOB_TOO_LARGE'
+  | 'DUPLICATE_WORKER'
+  | 'UNKNOWN_WORKER'
+  | 'ENQUEUE_FAILED'
+  | 'REDIS_UNAVAILABLE'
+  | 'REDIS_REFUSED'
+  | 'REDIS_UNSUITABLE'
+  | 'PROCESS_CRASHED'
+  | 'LEASE_LOST'
+  | 'SHUTDOWN'
+  | 'CLOSED';
+
+/** Every error that Yardmaster raises. Its message names the cause and the fix, so it needs no stack trace. */
+export class YardmasterError extends Error {
+  override name = 'YardmasterError';
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}
