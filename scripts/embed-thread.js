@@ -25,7 +25,9 @@ export async function embedThread(entry) {
 }
 
 function licences(inputs) {
-  const packages = new Set(inputs.flatMap((input) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input) ?? []));
+  const packages = new Set(
+    inputs.flatMap((input) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input) ?? []),
+  );
   return [...packages]
     .map((folder) => {
       const file = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name));

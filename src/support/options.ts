@@ -71,7 +71,8 @@ export function integer(min: number, max = Number.MAX_SAFE_INTEGER): Reader<numb
   const range = max === Number.MAX_SAFE_INTEGER ? `of ${min} or more` : `from ${min} to ${max}`;
   return (value, place) => {
     const number = place.source.isText && typeof value === 'string' && /^\d+$/.test(value) ? +value : value;
-    if (typeof number === 'number' && Number.isInteger(number) && number >= min && number <= max) return number;
+    if (typeof number === 'number' && Number.isInteger(number) && number >= min && number <= max)
+      return number;
     return place.expected(`a whole number ${range}`, value);
   };
 }

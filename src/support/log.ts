@@ -1,0 +1,71 @@
+import { isRecord, type Reader } from './options.js';
+import { isError, summarize } from './thrown.js';
+
+export const LEVELS = ['debug', 'info', 'warn', 'error'] as const;
+
+export type Level = (typeof LEVELS)[number];
+export type Fields = Record<string, unknown>;
+
+/** Where log lines go. pino and `console` fit as they are. */
+export type Logger = Record<Level, (fields: Fields, message: string) => void>;
+
+type Entry = [message: string, fields?: object] | [fields: object, message?: string];
+
+export const logger: Reader<Logger | false> = (value, place) =>
+  value === false || (isRecord(value) && LEVELS.every((level) => typeof value[level] === 'function'))
+    ? (value as Logger | false)
+    : place.expected('a logger with debug, info, warn and error methods, such as pino, or false', value);
+
+/** Writes to the app's logger. Each method takes a message and fields, in either order. */
+export class Log {
+  readonly #logger: Logger | false;
+  readonly #fields: Fields;
+
+  /** @internal */
+  constructor(logger: Logger | false, fields: Fields = {}) {
+    this.#logger = logger;
+    this.#fields = fields;
+  }
+
+  /** A log that adds `fields` to every line. */
+  child(fields: Fields): Log {
+    return new Log(this.#logger, { ...this.#fields, ...fields });
+  }
+
+  /** Shown with `-v`. */
+  debug(...entry: Entry): void {
+    this.#write('debug', entry);
+  }
+
+  info(...entry: Entry): void {
+    this.#write('info', entry);
+  }
+
+  warn(...entry: Entry): void {
+    this.#write('warn', entry);
+  }
+
+  error(...entry: Entry): void {
+    this.#write('error', entry);
+  }
+
+  #write(level: Level, [first, second]: Entry): void {
+    if (!this.#logger) return;
+    const [message, given] = typeof first === 'string' ? [first, second] : [second, first];
+    try {
+      const fields = { ...this.#fields, ...toFields(given) };
+      this.#logger[level](fields, String(message ?? (isError(given) ? given.message : '')));
+    } catch {
+      // A broken logger must not fail a job or stop a server, and there is nowhere left to report it.
+    }
+  }
+}
+
+function toFields(given: unknown): Fields {
+  if (given === undefined) return {};
+  if (isError(given)) return { error: summarize(given) };
+  if (!isRecord(given)) return { value: given };
+  return Object.fromEntries(
+    Object.entries(given).map(([name, value]) => [name, isError(value) ? summarize(value) : value]),
+  );
+}
