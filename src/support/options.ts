@@ -1,6 +1,6 @@
 // Readers check what users pass, in code, flags, the environment or a file, and say where a mistake is.
 import { inspect } from 'node:util';
-import { YardmasterError } from './errors.js';
+import { type ErrorCode, YardmasterError } from './errors.js';
 import { suggest } from './suggest.js';
 
 export type Path = readonly (string | number)[];
@@ -10,6 +10,8 @@ export interface Source {
   locate(path: Path): string;
   /** Flags, the environment and files hold text, where `"5"` is a number and a bare duration is seconds. */
   readonly isText: boolean;
+  /** The code of its errors, if not `INVALID_OPTION`. */
+  readonly code?: ErrorCode;
 }
 
 /** Where a value came from. */
@@ -24,13 +26,17 @@ export class Place {
     return new Place({ isText: false, locate: (path) => (path.length ? `${call}: ${dotted(path)}` : call) });
   }
 
+  get name(): string {
+    return this.source.locate(this.path);
+  }
+
   at(step: string | number): Place {
     return new Place(this.source, [...this.path, step]);
   }
 
   /** `problem` continues a sentence that starts with this place. */
   refuse(problem: string): never {
-    throw new YardmasterError('INVALID_OPTION', `${this.source.locate(this.path)} ${problem}`);
+    throw new YardmasterError(this.source.code ?? 'INVALID_OPTION', `${this.name} ${problem}`);
   }
 
   expected(what: string, value: unknown): never {
