@@ -110,7 +110,7 @@ export function listOf<T>(item: Reader<T>): Reader<T[]> {
 export function mapOf<T>(key: Reader<string>, item: Reader<T>): Reader<Map<string, T>> {
   return (value, place) => {
     if (!isRecord(value)) return place.expected('a map of names to values', value);
-    const entries = Object.entries(value);
+    const entries: [string, unknown][] = value instanceof Map ? [...value] : Object.entries(value);
     return new Map(entries.map(([name, each]) => [key(name, place.at(name)), item(each, place.at(name))]));
   };
 }
