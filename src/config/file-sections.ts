@@ -7,92 +7,87 @@ import type { OptionName } from './schema.js';
 import type { Entry, YamlFile } from './yaml-file.js';
 
 export interface Section {
-  /** The environment that it is for, or none if it is for all. */
-  readonly environment?: string;
+  /** False for another environment's. */
+  readonly applies: boolean;
   readonly options: Map<OptionName, Entry>;
   readonly ignoredKeys: string[];
 }
 
+/** The keys under which a larger file holds our part. */
 const OUR_KEYS = ['sidekiq', 'yardmaster'];
 const USUAL_ENVIRONMENTS = ['development', 'test', 'staging', 'production'];
 
 /** Every section of ours, each after those that it overrides. */
 export function findSections(file: YamlFile, environment: string): Section[] {
-  const environments = [environment, ...USUAL_ENVIRONMENTS];
-  const shared = ourPartOf(file, file.root);
-  const byEnvironment = keysOf(file, file.root)
-    .filter((key) => !OUR_KEYS.includes(key))
-    .flatMap((key) => {
-      const part = partUnder(file, key);
-      return part ? [{ key, part }] : [];
-    });
-  if (!shared && byEnvironment.length === 0)
-    return sectionsOf(file, { key: '', line: 1, node: file.root }, environments);
-  if (!shared && !keysOf(file, file.root).includes(environment)) {
-    const found = byEnvironment.map(({ key }) => key).join(', ');
-    const fix = 'Choose one with -e or APP_ENV, or add a section.';
-    file.refuse(
-      undefined,
-      `there are settings for ${found}, but the environment is ${quote(environment)}. ${fix}`,
-    );
-  }
-  return [
-    ...(shared ? sectionsOf(file, shared, environments) : []),
-    ...byEnvironment.flatMap(({ key, part }) => sectionsOf(file, part, environments, key)),
-  ];
+  return ourParts(file, environment).flatMap((part) => {
+    const inner = [...entriesOf(file, part)];
+    const isEnvironment = (entry: Entry) => isEnvironmentSection(file, entry, environment);
+    return [
+      section(
+        file,
+        inner.filter((entry) => !isEnvironment(entry)),
+        true,
+      ),
+      ...inner
+        .filter(isEnvironment)
+        .map((entry) => section(file, entriesOf(file, entry), entry.key === environment)),
+    ];
+  });
 }
 
-/** Lists a map's keys without reading their values or minding repeats: they may be another program's. */
-function keysOf(file: YamlFile, map: Node | undefined): string[] {
-  const keys = new Set<string>();
-  file.entries(map, (key) => void keys.add(key));
-  return [...keys];
+/** The `sidekiq:` of a larger file, at its top and under the environment. Failing those, the whole file. */
+function ourParts(file: YamlFile, environment: string): Entry[] {
+  const current = file.entries(file.root, (key) => (key === environment ? key : undefined)).get(environment);
+  const parts = [file.root, current?.node].flatMap((map) => ourPartOf(file, map) ?? []);
+  if (parts.length > 0) return parts;
+
+  const holdsOurPart = ({ node }: Entry) => file.peek(node).some(({ key }) => OUR_KEYS.includes(key));
+  const others = file.peek(file.root).filter((entry) => !optionOf(entry.key) && holdsOurPart(entry));
+  if (others.length === 0) return [{ key: '', line: 1, node: file.root }];
+  if (current) return [];
+  // Carrying on would route by the defaults, unlike every process that has the right environment.
+  const found = others.map(({ key }) => key).join(', ');
+  const fix = 'Choose one with -e or APP_ENV, or add a section for it.';
+  return file.refuse(
+    undefined,
+    `there are settings for ${found}, but the environment is ${quote(environment)}. ${fix}`,
+  );
 }
 
-function partUnder(file: YamlFile, key: string): Entry | undefined {
-  // Each repeat of the key gets a name of its own, as a repeat matters only if it holds a part of ours.
-  let repeats = 0;
-  const sections = file.entries(file.root, (each) => (each === key ? String(repeats++) : undefined));
-  if (![...sections.values()].some(({ node }) => ourPartOf(file, node))) return undefined;
-  return ourPartOf(file, file.entries(file.root, (each) => (each === key ? key : undefined)).get(key)?.node);
-}
-
-/** The `sidekiq:` entry of a map. */
 function ourPartOf(file: YamlFile, map: Node | undefined): Entry | undefined {
-  const part = file.entries(map, (key) => (OUR_KEYS.includes(key) ? 'ours' : undefined)).get('ours');
-  if (!part) return undefined;
-  const [stray] = file.entries(map, (key) => (optionOf(key) === 'queueRouting' ? key : undefined)).values();
+  const [part] = file.entries(map, (key) => (OUR_KEYS.includes(key) ? 'ours' : undefined)).values();
+  const stray = part && file.peek(map).find(({ key }) => optionOf(key.trim()) === 'queueRouting');
   if (stray) file.refuse(stray.line, `${stray.key} would not be read here. Indent it under "${part.key}:".`);
   return part;
 }
 
-/** Sorts a map's keys into options and ignored keys, and at the top level, environments' sections. */
-function sectionsOf(
-  file: YamlFile,
-  { node, line }: Entry,
-  environments: string[],
-  environment?: string,
-): Section[] {
+function entriesOf(file: YamlFile, { node, line }: Entry): Iterable<Entry> {
   if (node && !isMap(node)) file.refuse(line, 'expected a map of options, such as "concurrency: 10".');
-  const section: Section = { environment, options: new Map(), ignoredKeys: [] };
-  const nested: Section[] = [];
-  for (const entry of file.entries(node, (key) => optionOf(key) ?? key).values()) {
-    const key = String(entry.key);
-    const option = optionOf(key);
-    if (option) section.options.set(option, entry);
-    else if (isIgnored(key)) section.ignoredKeys.push(key);
-    else if (!environment && (environments.includes(key) || holdsOptions(file, entry))) {
-      nested.push(...sectionsOf(file, entry, environments, key));
-    } else if (!entry.node?.anchor || nearest(key, FILE_KEYS)) {
-      // A key that only holds an anchor for use further down is left alone.
-      file.refuse(entry.line, `${quote(key)} is not an option. ${suggest(key, [...FILE_KEYS, ...OUR_KEYS])}`);
-    }
-  }
-  return [section, ...nested];
+  return file.entries(node, (key) => optionOf(key) ?? key).values();
 }
 
-/** Environments can have any name, so one is told from a misspelt option by what it holds. */
-function holdsOptions(file: YamlFile, { key, node }: Entry): boolean {
-  if (nearest(String(key), OUR_KEYS)) return false;
-  return keysOf(file, node).some((inner) => optionOf(inner) || isIgnored(inner));
+/** An environment can have any name, so an unusual one is told from a misspelt option by what it holds. */
+function isEnvironmentSection(file: YamlFile, { key, node }: Entry, environment: string): boolean {
+  if (isKnown(key)) return false;
+  if (key === environment || USUAL_ENVIRONMENTS.includes(key)) return true;
+  return !nearest(key, OUR_KEYS) && file.peek(node).some((inner) => isKnown(inner.key));
+}
+
+function isKnown(key: string): boolean {
+  return optionOf(key) !== undefined || isIgnored(key);
+}
+
+function section(file: YamlFile, entries: Iterable<Entry>, applies: boolean): Section {
+  const found: Section = { applies, options: new Map(), ignoredKeys: [] };
+  for (const entry of entries) {
+    const { key, line, node } = entry;
+    const option = optionOf(key);
+    if (option) found.options.set(option, entry);
+    else if (isIgnored(key)) found.ignoredKeys.push(key);
+    // A key may exist only to hold an anchor for use further down.
+    else if (!node?.anchor || nearest(key, FILE_KEYS)) {
+      file.refuse(line, `${quote(key)} is not an option. ${suggest(key, [...FILE_KEYS, ...OUR_KEYS])}`);
+    }
+  }
+  return found;
 }

@@ -13,6 +13,9 @@ export interface FileSettings {
   readonly warnings: string[];
 }
 
+/** Options whose keys are names that the user chose. */
+const MAPS_OF_NAMES: readonly string[] = ['capsules', 'queueRouting'];
+
 /** With `only`, other options are not read, and the variables that they use need not be set. */
 export function readConfigFile(
   path: string,
@@ -21,61 +24,59 @@ export function readConfigFile(
 ): FileSettings {
   const file = new YamlFile(path);
   const sections = findSections(file, environment);
-  const applying = sections.filter((section) => (section.environment ?? environment) === environment);
   const layers: Settings[] = [];
-  for (const section of sections) {
+  for (const { applies, options } of sections) {
     // Another environment's values may need variables that are not set here, so only their syntax is checked.
-    const applies = applying.includes(section);
     const values = new SectionValues(file, applies ? expandVariables : (text) => text);
-    const given = values.of([...section.options].filter(([option]) => only?.includes(option) ?? true));
+    const given = values.of([...options].filter(([option]) => only?.includes(option) ?? true));
     if (applies) layers.push(readSettings(given, values.place));
   }
-  return { layers, warnings: warningsOf(applying, environment).map((warning) => `${file.name} ${warning}`) };
+  const applying = sections.filter((section) => section.applies);
+  return { layers, warnings: warningsOf(file.name, applying, environment) };
 }
 
-function warningsOf(sections: readonly Section[], environment: string): string[] {
-  const ignored = new Set(sections.flatMap((section) => section.ignoredKeys));
-  if (ignored.size > 0)
-    return [`has Sidekiq keys that mean nothing here and are ignored: ${[...ignored].join(', ')}.`];
+function warningsOf(file: string, sections: readonly Section[], environment: string): string[] {
+  const ignored = [...new Set(sections.flatMap((section) => section.ignoredKeys))].join(', ');
+  if (ignored) return [`${file} has Sidekiq keys that mean nothing here and are ignored: ${ignored}.`];
   if (sections.some((section) => section.options.size > 0)) return [];
-  return [`sets no option for the environment "${environment}", so the defaults apply.`];
+  return [`${file} sets no option for the environment "${environment}", so the defaults apply.`];
 }
 
 /** Turns one section's YAML into plain values, remembering the line and the spelling of each for errors. */
 class SectionValues {
   readonly place = new Place({ isText: true, code: 'INVALID_CONFIG', locate: (path) => this.locate(path) });
-  private readonly entries = new Map<string, Entry>();
+  private readonly entries = new Map<string, Entry<string | number>>();
 
   constructor(
     private readonly file: YamlFile,
     private readonly expand: (text: string, place: Place) => string,
   ) {}
 
-  /** A blank value, like an empty variable, leaves its option unset. */
+  /** A blank value, like an empty variable, leaves its option unset. Only a prefix can be set to nothing. */
   of(entries: Iterable<[string, Entry]>, parent = this.place): Record<string, unknown> {
-    const values = Array.from(
-      entries,
-      ([name, entry]) => [name, this.value(entry, parent.at(name))] as const,
-    );
+    const values = [...this.valuesOf(entries, parent)];
     return Object.fromEntries(
       values.filter(([name, value]) => value !== null && (value !== '' || name === 'prefix')),
     );
   }
 
-  private value(entry: Entry, place: Place): unknown {
+  private valuesOf(entries: Iterable<[string, Entry]>, parent: Place): Map<string, unknown> {
+    return new Map(Array.from(entries, ([name, entry]) => [name, this.value(entry, parent.at(name))]));
+  }
+
+  private value(entry: Entry<string | number>, place: Place): unknown {
     const { file } = this;
     const { node } = entry;
-    const [option, ...inside] = place.path;
-    const holdsNames = inside.length === 0 && (option === 'capsules' || option === 'queueRouting');
     this.entries.set(JSON.stringify(place.path), entry);
     if (!node) return null;
     file.refuseTag(node);
     if (isScalar(node)) return this.expand(file.text(node), place);
     if (isSeq(node)) return file.items(node).map((item) => this.value(item, place.at(item.key)));
-    if (!holdsNames) return this.of(file.entries(node, camelCase), place);
-    // The keys are users' names: they keep their spelling and, in a Map, their order even if they are numbers.
-    const named = file.entries(node, (name) => name);
-    return new Map(Array.from(named, ([name, each]) => [name, this.value(each, place.at(name))]));
+    // Names keep their spelling and, being in a Map, their order even if they look like numbers.
+    const holdsNames = MAPS_OF_NAMES.includes(dotted(place.path));
+    return holdsNames
+      ? this.valuesOf(file.entries(node, String), place)
+      : this.of(file.entries(node, camelCase), place);
   }
 
   private locate(path: Path): string {

@@ -1,9 +1,9 @@
-// biome-ignore-all lint/suspicious/noTemplateCurlyInString: the messages show the file's syntax for variables
 // YAML as Ruby programs have it: symbols, anchors and merge keys. Every mistake is reported with its line.
 import { readFileSync } from 'node:fs';
 import { isAbsolute, relative } from 'node:path';
 import {
   type Alias,
+  type Document,
   isAlias,
   isMap,
   isNode,
@@ -14,15 +14,15 @@ import {
   parseDocument,
   type Scalar,
   visit,
-  type YAMLError,
 } from 'yaml';
 import { YardmasterError } from '../support/errors.js';
 import { quote } from '../support/options.js';
+import { BANG, ERB, explainSyntax, STAR } from './yaml-syntax.js';
 
-/** A map's key with its value, or a list's item. */
-export interface Entry {
+/** A map's key with its value, or a list's index with its item. */
+export interface Entry<Key = string> {
   /** As written, less a symbol's colon. */
-  readonly key: string | number;
+  readonly key: Key;
   readonly line: number;
   /** Never an alias, and absent if blank or `null`. */
   readonly node?: Node;
@@ -31,94 +31,64 @@ export interface Entry {
 const LARGEST_FILE = 1024 * 1024;
 /** Aliases multiply, so a small file can stand for an enormous one. */
 const MOST_VALUES = 200_000;
-
-const ERB = 'ERB (<% %>) is not run. Write ${NAME} or ${NAME:-default} for an environment variable.';
-const STAR = 'an unquoted * starts a YAML alias. Put the value in quotes: "*".';
-const BANG = 'an unquoted ! starts a YAML tag. Put the value in quotes, and negate a term with "!=".';
+const MERGE_KEY = '<<';
+const UNREADABLE: Record<string, string> = { ENOENT: 'does not exist', EISDIR: 'is a folder' };
 
 export class YamlFile {
   /** The path as people would type it. */
   readonly name: string;
   readonly root?: Node;
   private readonly lines = new LineCounter();
-  private readonly targets = new Map<Alias, Node | undefined>();
+  private readonly targets = new Map<Alias, Node>();
   private valuesRead = 0;
 
   constructor(path: string) {
     const nearby = relative('.', path);
     this.name = !nearby || nearby.startsWith('..') || isAbsolute(nearby) ? path : nearby;
-    const source = this.load(path);
-    // Every scalar stays text, for the schema to read: `tag: 1.10` is not 1.1. Repeated keys are found later, in
-    // the parts that are ours. The library's own error text would quote the line, which may hold a password.
-    const document = parseDocument(source, {
-      schema: 'failsafe',
-      uniqueKeys: false,
-      prettyErrors: false,
-      lineCounter: this.lines,
-    });
-    if (document.errors[0]) this.refuseSyntax(document.errors[0], source.split('\n'));
-    const anchors = new Map<string, Node>();
-    visit(document, {
-      Node: (_key, node, ancestors) => {
-        if (!isAlias(node)) return void (node.anchor && anchors.set(node.anchor, node));
-        const target = anchors.get(node.source);
-        if (target && ancestors.includes(target))
-          this.refuse(this.lineOf(node), `*${node.source} is inside its own anchor. Remove it.`);
-        this.targets.set(node, target);
-      },
-    });
+    const document = this.parse(this.load(path));
+    this.linkAliases(document);
     this.root = this.resolve(document.contents);
   }
 
   /**
-   * A map's entries in written order, those of merge keys included. `nameOf` says which spellings are one key,
-   * and skips a key by giving it no name.
+   * A map's entries in written order, with those that its merge keys bring in. `nameOf` says which spellings are
+   * one key, and skips a key by giving it no name.
    */
   entries(map: Node | undefined, nameOf: (key: string) => string | undefined): Map<string, Entry> {
     const entries = new Map<string, Entry>();
-    const written = new Map<string, Entry>();
-    for (const pair of isMap(map) ? map.items : []) {
-      const line = this.lineOf(isNode(pair.key) ? pair.key : map);
-      const keyNode = this.resolve(pair.key);
-      const key = isScalar(keyNode) ? String(keyNode.value).replace(/^:/, '') : '';
-      if (key === '<<') {
-        for (const [name, entry] of this.merged(pair.value, line).flatMap((each) => [
-          ...this.entries(each, nameOf),
-        ])) {
-          if (!entries.has(name)) entries.set(name, entry);
-        }
+    const own = new Map<string, Entry>();
+    for (const entry of this.pairs(map)) {
+      if (entry.key === MERGE_KEY) {
+        const inherited = this.mergedMaps(entry).flatMap((each) => [...this.entries(each, nameOf)]);
+        for (const [name, each] of inherited) entries.set(name, entries.get(name) ?? each);
         continue;
       }
-      const name = nameOf(key);
+      const name = nameOf(entry.key);
       if (name === undefined) continue;
-      if (key.includes('<%')) this.refuse(line, ERB);
-      const first = written.get(name);
-      if (first)
-        this.refuse(
-          line,
-          `${quote(key)} repeats ${quote(first.key)} of line ${first.line}. Keep one of them.`,
-        );
-      const entry = { key, line, node: this.resolve(pair.value) };
-      written.set(name, entry);
+      this.checkKey(entry, own.get(name));
+      own.set(name, entry);
       entries.set(name, entry);
     }
     return entries;
   }
 
-  items(list: Node): Entry[] {
-    const items = isSeq(list) ? list.items : [];
-    return items.map((item, key) => ({
-      key,
-      line: this.lineOf(isNode(item) ? item : list),
-      node: this.resolve(item),
-    }));
+  /** A map's entries unchecked, repeats and all, for looking through parts that may be another program's. */
+  peek(map: Node | undefined): Entry[] {
+    return this.pairs(map).flatMap((entry) =>
+      entry.key === MERGE_KEY ? this.mergedMaps(entry).flatMap((each) => this.peek(each)) : entry,
+    );
   }
 
-  /** A scalar's text, less a symbol's colon. `::1` is an address and no symbol. */
+  items(list: Node): Entry<number>[] {
+    return (isSeq(list) ? list.items : []).map((item, key) => this.entry(key, item, item));
+  }
+
+  /** A scalar's text. As in Ruby, a plain `:alpha` is the name `alpha`, and `10_000` a number. */
   text(scalar: Scalar): string {
     const text = String(scalar.value);
     if (text.includes('<%')) this.refuse(this.lineOf(scalar), ERB);
-    return scalar.type === 'PLAIN' ? text.replace(/^:(?!:)/, '') : text;
+    if (scalar.type !== 'PLAIN') return text;
+    return /^\d+(_\d{3})+$/.test(text) ? text.replaceAll('_', '') : withoutColon(text);
   }
 
   /** YAML takes the first word of `!urgency=high` for a tag, and would leave the value empty. */
@@ -130,58 +100,93 @@ export class YamlFile {
     throw new YardmasterError('INVALID_CONFIG', `${this.name}${line ? `:${line}` : ''}: ${problem}`);
   }
 
-  private load(path: string): string {
-    let bytes: Buffer;
+  private load(path: string): Buffer {
     try {
-      bytes = readFileSync(path);
+      return readFileSync(path);
     } catch (error) {
-      const { code } = error as NodeJS.ErrnoException;
-      const problem =
-        code === 'ENOENT' ? 'does not exist' : code === 'EISDIR' ? 'is a folder' : `cannot be read (${code})`;
+      const { code = '' } = error as NodeJS.ErrnoException;
+      const fix = `Check the path. A relative one starts from ${process.cwd()}.`;
       return this.refuse(
         undefined,
-        `this config file ${problem}. Check the path, which starts from ${process.cwd()}.`,
+        `the config file ${UNREADABLE[code] ?? `cannot be read (${code})`}. ${fix}`,
       );
     }
-    if (bytes.length > LARGEST_FILE)
-      this.refuse(undefined, 'a config file may be 1 MiB at most. Check the path.');
-    return new TextDecoder().decode(bytes);
   }
 
-  private merged(value: unknown, line: number): Node[] {
-    const node = this.resolve(value);
-    const maps = isSeq(node) ? this.items(node).map((item) => item.node) : [node];
-    return maps.map((map) =>
-      isMap(map) ? map : this.refuse(line, '<< takes the alias of a map, as in <<: *defaults.'),
+  private parse(bytes: Buffer): Document {
+    if (bytes.length > LARGEST_FILE)
+      this.refuse(undefined, 'a config file is 1 MiB at most. Check the path.');
+    // A lone CR ends a line in YAML, but not for this parser.
+    const source = new TextDecoder().decode(bytes).replace(/\r\n?/g, '\n');
+    const document = parseDocument(source, {
+      // Every scalar stays text for our schema to read, so that `tag: 1.10` does not become 1.1.
+      schema: 'failsafe',
+      // Repeats are found by `entries`, in the parts that are ours.
+      uniqueKeys: false,
+      prettyErrors: false,
+      lineCounter: this.lines,
+    });
+    const [error] = document.errors;
+    if (error) this.refuse(...explainSyntax(error, source, this.lines.linePos(error.pos[0]).line));
+    return document;
+  }
+
+  private linkAliases(document: Document): void {
+    const anchors = new Map<string, Node>();
+    visit(document, {
+      Value: (_key, node) => {
+        if (node.anchor) anchors.set(node.anchor, node);
+      },
+      Alias: (_key, alias, ancestors) => {
+        const line = this.lineOf(alias);
+        const target = anchors.get(alias.source) ?? this.refuse(line, `no anchor has this name, and ${STAR}`);
+        if (ancestors.includes(target)) this.refuse(line, 'this alias is inside its own anchor. Remove it.');
+        this.targets.set(alias, target);
+      },
+    });
+  }
+
+  private checkKey({ key, line }: Entry, earlier: Entry | undefined): void {
+    if (key.includes('<%')) this.refuse(line, ERB);
+    if (!earlier) return;
+    this.refuse(
+      line,
+      `${quote(key)} repeats ${quote(earlier.key)} of line ${earlier.line}. Keep one of them.`,
     );
   }
 
+  private pairs(map: Node | undefined): Entry[] {
+    return (isMap(map) ? map.items : []).map(({ key, value }) =>
+      this.entry(isScalar(key) ? withoutColon(String(key.value)) : String(key), key, value),
+    );
+  }
+
+  private mergedMaps({ node, line }: Entry): Node[] {
+    const maps = isSeq(node) ? this.items(node).map((item) => item.node) : [node];
+    return maps.every(isMap) ? maps : this.refuse(line, '<< takes the alias of a map, as in <<: *defaults.');
+  }
+
+  private entry<Key>(key: Key, start: unknown, value: unknown): Entry<Key> {
+    const line = this.lineOf(start);
+    if (++this.valuesRead > MOST_VALUES) this.refuse(line, 'the aliases expand too far. Use fewer of them.');
+    return { key, line, node: this.resolve(value) };
+  }
+
   private resolve(value: unknown): Node | undefined {
-    if (!isNode(value)) return undefined;
-    if (++this.valuesRead > MOST_VALUES)
-      this.refuse(this.lineOf(value), 'aliases expand too far. Use fewer of them.');
     const node = isAlias(value) ? this.targets.get(value) : value;
-    if (!node) return this.refuse(this.lineOf(value), `no earlier anchor has this name, and ${STAR}`);
-    const isNull =
-      isScalar(node) && node.type === 'PLAIN' && !node.tag && /^(~|null|)$/i.test(String(node.value));
-    return isNull ? undefined : node;
+    return isNode(node) && !isBlank(node) ? node : undefined;
   }
 
-  private lineOf(node: Node | undefined): number {
-    return this.lines.linePos(node?.range?.[0] ?? 0).line;
+  private lineOf(node: unknown): number {
+    return this.lines.linePos((isNode(node) && node.range?.[0]) || 0).line;
   }
+}
 
-  private refuseSyntax({ code, message, pos }: YAMLError, lines: string[]): never {
-    const { line } = this.lines.linePos(pos[0]);
-    // A line of ERB upsets the parser at some other line.
-    const erb = lines.findIndex((text, index) => (index + 1 === line ? /^[^#]*<%/ : /^\s*<%/).test(text));
-    if (erb >= 0) this.refuse(erb + 1, ERB);
-    if (code === 'BAD_ALIAS') this.refuse(line, STAR);
-    if (code === 'TAG_RESOLVE_FAILED') this.refuse(line, BANG);
-    if (code === 'MULTIPLE_DOCS') this.refuse(line, 'a second YAML document starts here. Remove the "---".');
-    const fix = lines[line - 1]?.includes('${')
-      ? 'Inside [ ] or { }, put "${NAME}" in quotes.'
-      : 'Check the indentation, brackets and quotes.';
-    return this.refuse(line, `this is not valid YAML (${message.replace(/[:"].*/s, '').trim()}). ${fix}`);
-  }
+/** `::1` is an address, and no symbol. */
+function withoutColon(symbol: string): string {
+  return symbol.replace(/^:(?!:)/, '');
+}
+
+function isBlank(node: Node): boolean {
+  return isScalar(node) && node.type === 'PLAIN' && !node.tag && /^(~|null|)$/i.test(String(node.value));
 }

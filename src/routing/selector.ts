@@ -28,7 +28,8 @@ export function parseSelector(written: string, subject = 'The selector'): Select
   };
 }
 
-export const selector: Reader<Selector> = (value, place) => parseSelector(text(value, place), place.name);
+export const selector: Reader<Selector> = (value, place) =>
+  parseSelector(text(value ?? '', place), place.name);
 
 /** Both sides are sets: `=` holds if they share a member, and `!=` if they do not. */
 function holds({ attribute, negated, values }: Term, worker: Attributes): boolean {

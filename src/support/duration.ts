@@ -12,7 +12,7 @@ export const DAY = 24 * HOUR;
 export const WEEK = 7 * DAY;
 
 const UNITS: Record<Unit, number> = { w: WEEK, d: DAY, h: HOUR, m: MINUTE, s: SECOND, ms: 1 };
-const NUMBER = String.raw`\d+(?:\.\d+)?`;
+const NUMBER = String.raw`\d{1,20}(?:\.\d{1,20})?`;
 const PART = new RegExp(`(${NUMBER}) ?(ms|[smhdw]) ?`, 'g');
 const BARE_NUMBER = new RegExp(`^${NUMBER}$`);
 const LONGEST = 36_500 * DAY;

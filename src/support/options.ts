@@ -53,7 +53,11 @@ export function dotted(path: Path): string {
 }
 
 export function quote(value: unknown): string {
-  if (typeof value === 'string') return JSON.stringify(value.length > 80 ? `${value.slice(0, 80)}…` : value);
+  if (typeof value === 'string') {
+    // A Redis URL given in the wrong place must not take its password into a log.
+    const shown = value.replace(/:\/\/.*/s, '://…');
+    return JSON.stringify(shown.length > 80 ? `${shown.slice(0, 80)}…` : shown);
+  }
   if (Array.isArray(value)) return 'a list';
   // Objects are not printed: one may hold a password.
   return isRecord(value) ? 'an object' : inspect(value);
@@ -69,7 +73,9 @@ export const text: Reader<string> = (value, place) => {
 };
 
 export const boolean: Reader<boolean> = (value, place) => {
-  if (place.source.isText && (value === 'true' || value === 'false')) return value === 'true';
+  const word = place.source.isText && typeof value === 'string' ? value : '';
+  if (/^(true|yes|on)$/i.test(word)) return true;
+  if (/^(false|no|off)$/i.test(word)) return false;
   return typeof value === 'boolean' ? value : place.expected('true or false', value);
 };
 
