@@ -20,17 +20,12 @@ const USUAL_ENVIRONMENTS = ['development', 'test', 'staging', 'production'];
 /** Every section of ours, each after those that it overrides. */
 export function findSections(file: YamlFile, environment: string): Section[] {
   return ourParts(file, environment).flatMap((part) => {
-    const inner = [...entriesOf(file, part)];
-    const isEnvironment = (entry: Entry) => isEnvironmentSection(file, entry, environment);
+    const entries = entriesOf(file, part);
+    const environments = entries.filter((entry) => isEnvironmentSection(file, entry, environment));
+    const topLevel = entries.filter((entry) => !environments.includes(entry));
     return [
-      section(
-        file,
-        inner.filter((entry) => !isEnvironment(entry)),
-        true,
-      ),
-      ...inner
-        .filter(isEnvironment)
-        .map((entry) => section(file, entriesOf(file, entry), entry.key === environment)),
+      section(file, topLevel, true),
+      ...environments.map((entry) => section(file, entriesOf(file, entry), entry.key === environment)),
     ];
   });
 }
@@ -47,11 +42,8 @@ function ourParts(file: YamlFile, environment: string): Entry[] {
   if (current) return [];
   // Carrying on would route by the defaults, unlike every process that has the right environment.
   const found = others.map(({ key }) => key).join(', ');
-  const fix = 'Choose one with -e or APP_ENV, or add a section for it.';
-  return file.refuse(
-    undefined,
-    `there are settings for ${found}, but the environment is ${quote(environment)}. ${fix}`,
-  );
+  const problem = `there are settings for ${found}, but the environment is ${quote(environment)}.`;
+  return file.refuse(undefined, `${problem} Choose one with -e or APP_ENV, or add a section for it.`);
 }
 
 function ourPartOf(file: YamlFile, map: Node | undefined): Entry | undefined {
@@ -61,9 +53,9 @@ function ourPartOf(file: YamlFile, map: Node | undefined): Entry | undefined {
   return part;
 }
 
-function entriesOf(file: YamlFile, { node, line }: Entry): Iterable<Entry> {
+function entriesOf(file: YamlFile, { node, line }: Entry): Entry[] {
   if (node && !isMap(node)) file.refuse(line, 'expected a map of options, such as "concurrency: 10".');
-  return file.entries(node, (key) => optionOf(key) ?? key).values();
+  return [...file.entries(node, (key) => optionOf(key) ?? key).values()];
 }
 
 /** An environment can have any name, so an unusual one is told from a misspelt option by what it holds. */
@@ -77,7 +69,7 @@ function isKnown(key: string): boolean {
   return optionOf(key) !== undefined || isIgnored(key);
 }
 
-function section(file: YamlFile, entries: Iterable<Entry>, applies: boolean): Section {
+function section(file: YamlFile, entries: readonly Entry[], applies: boolean): Section {
   const found: Section = { applies, options: new Map(), ignoredKeys: [] };
   for (const entry of entries) {
     const { key, line, node } = entry;
