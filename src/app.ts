@@ -1,0 +1,136 @@
+import { Client } from './client/client.js';
+import type { ClientMiddleware } from './client/middleware.js';
+import { describeByName, enqueueAll, type Enqueued, type NamedJob } from './client/by-app.js';
+import { Template } from './client/template.js';
+import { APP, type JobDescription, Worker } from './client/worker.js';
+import { loadConfig, serverConfig } from './config/config.js';
+import type { ServerOptions, YardmasterOptions } from './config/options.js';
+import { define } from './job/definition.js';
+import type { Job, ServerMiddleware } from './job/job.js';
+import { Registry } from './job/registry.js';
+import type { ArgsSchema } from './job/schema.js';
+import type { WorkerOptions } from './job/worker-options.js';
+import { Events, type Handlers } from './server/events.js';
+import type { Launcher } from './server/launcher.js';
+import type { Runtime } from './server/runtime.js';
+import type { Server } from './server/server.js';
+import { Connection } from './store/connection.js';
+import { outageLog } from './store/outage.js';
+import { defaultLogger } from './support/default-logger.js';
+import { YardmasterError } from './support/errors.js';
+import { Log } from './support/log.js';
+import { callable, Place } from './support/options.js';
+
+/** One application's workers, routing and connection to Redis. Make one, and export it. */
+export class Yardmaster {
+  /** @internal */
+  readonly runtime: Runtime;
+  readonly #client: Client;
+  readonly #servers = new Set<Promise<Launcher>>();
+  #closing: Promise<void> | undefined;
+
+  /** Connects when it first has to. */
+  constructor(options: YardmasterOptions = {}) {
+    const config = loadConfig(options);
+    const log = new Log(config.logger ?? defaultLogger(config.verbose));
+    const connection = new Connection({ redis: config.redis, prefix: config.prefix, ...outageLog(log) });
+    const registry = new Registry(config.hotReload);
+    this.runtime = { config, log, connection, registry, events: new Events(log), middleware: [] };
+    this.#client = new Client(connection);
+    for (const warning of config.warnings) log.warn(warning);
+  }
+
+  /** Defines a worker with a schema. Callers pass the schema's input, and `perform` gets its output. */
+  worker<Input extends readonly unknown[], Output extends readonly unknown[]>(
+    options: WorkerOptions & {
+      /** A Standard Schema for the list of arguments. It is checked at enqueue, and again before each run. */
+      args: ArgsSchema<Input, Output>;
+      perform?: (job: Job, ...args: NoInfer<Output>) => unknown;
+    },
+  ): Worker<Input>;
+  /** Defines a worker, and routes it to its queue. The types of its arguments come from `perform`. */
+  worker<Args extends readonly unknown[] = unknown[]>(
+    options: WorkerOptions & {
+      /** Does the work, at least once. Leave it out for a worker that runs elsewhere, in Ruby say. */
+      perform?: (job: Job, ...args: Args) => unknown;
+    },
+  ): Worker<Args>;
+  worker(options: unknown): Worker {
+    const { config, registry } = this.runtime;
+    const definition = define(options, config.router);
+    registry.add(definition);
+    return new Worker(this, this.#client, new Template(definition, config.maxJobSize));
+  }
+
+  /** Enqueues jobs made by `W.job()`: all of them or none. */
+  enqueue(jobs: readonly JobDescription[]): Promise<Enqueued[]> {
+    return enqueueAll(this.#client, jobs);
+  }
+
+  /** Enqueues a job by its worker's name, which this app need not know. Resolves to the jid. */
+  async push(job: NamedJob): Promise<string> {
+    const encoded = describeByName(job, this.runtime.registry, this.runtime.config);
+    await this.#client.send([encoded]);
+    return encoded.jid;
+  }
+
+  /** Adds middleware around every enqueue. The first added is outermost. */
+  useClient(middleware: ClientMiddleware): void {
+    this.#client.middleware.push(callable<ClientMiddleware>()(middleware, Place.inCode('The middleware')));
+  }
+
+  /** Adds middleware around every run. The first added is outermost. */
+  useServer(middleware: ServerMiddleware): void {
+    this.runtime.middleware.push(callable<ServerMiddleware>()(middleware, Place.inCode('The middleware')));
+  }
+
+  /** Listens to this app's servers. Returns a function that removes the handler. */
+  on<Event extends keyof Handlers>(event: Event, handler: Handlers[Event]): () => void {
+    return this.runtime.events.on(event, handler);
+  }
+
+  /**
+   * Runs jobs inside this process, two at a time by default. It sets no signal handlers and never exits, so
+   * call `stop()` or `app.close()` when the host shuts down. Under `hotReload` it returns the running server.
+   */
+  start(options: ServerOptions = {}): Promise<Server> {
+    return this.launch(options);
+  }
+
+  /** Stops this app's servers, waits for enqueues that are under way, and disconnects. */
+  close(): Promise<void> {
+    this.#closing ??= this.#close();
+    return this.#closing;
+  }
+
+  /** @internal The CLI passes `takeControl`, which gets the server just before its first job. */
+  async launch(options: ServerOptions, takeControl?: (server: Launcher) => void): Promise<Launcher> {
+    if (this.#closing) throw new YardmasterError('CLOSED', 'The app is closed. Make a new one to start again.');
+    const settings = serverConfig(this.runtime.config, options, !takeControl);
+    const [running] = this.#servers;
+    if (running && this.runtime.config.hotReload) return running;
+
+    const forget = () => void this.#servers.delete(starting);
+    // A process that only enqueues never loads the server.
+    const starting: Promise<Launcher> = import('./server/launcher.js').then(async ({ Launcher }) => {
+      const launcher = new Launcher(this.runtime, settings, forget);
+      await launcher.start();
+      takeControl?.(launcher);
+      return launcher;
+    });
+    starting.catch(forget);
+    this.#servers.add(starting);
+    return starting;
+  }
+
+  /** @internal */
+  get [APP](): this {
+    return this;
+  }
+
+  async #close(): Promise<void> {
+    await Promise.allSettled([...this.#servers].map(async (server) => (await server).stop()));
+    await this.#client.close();
+    this.runtime.connection.close();
+  }
+}

@@ -1,0 +1,54 @@
+// The two ways to enqueue that start from the app and not from a worker.
+import type { Config } from '../config/config.js';
+import { define, label } from '../job/definition.js';
+import type { Registry } from '../job/registry.js';
+import { listOf, options, Place, type Reader } from '../support/options.js';
+import type { Client } from './client.js';
+import { type EncodedJob, type JobOptions, jobOptions, Template, toOverrides } from './template.js';
+import { JobDescription } from './worker.js';
+
+/** A job for `app.push()`. */
+export interface NamedJob extends JobOptions {
+  /** An unknown name is routed as a worker with default attributes would be, unless `queue` is given. */
+  worker: string;
+  /** Default: none. */
+  args?: readonly unknown[];
+}
+
+export interface Enqueued {
+  jid: string;
+  /** Whether the job was dropped in favour of an earlier one, whose `jid` this then is. */
+  duplicate: boolean;
+}
+
+/** All or none means one call, and Redis serves nobody else during it. */
+const MOST_JOBS = 100_000;
+const MOST_CHARACTERS = 256 * 1024 * 1024;
+
+const IN_PUSH: Place = Place.inCode('app.push()');
+const IN_ENQUEUE = Place.inCode('app.enqueue()');
+
+const namedJob = options({ ...jobOptions, worker: label, args: listOf((value) => value) });
+
+export function describeByName(given: unknown, registry: Registry, config: Config): EncodedJob {
+  const { worker: name, args = [], ...rest } = namedJob(given, IN_PUSH);
+  if (!name) IN_PUSH.refuse("needs a worker's name, as in { worker: 'SyncInvoiceWorker', args: [42] }.");
+  const worker = registry.find(name) ?? define({ name }, config.router);
+  return new Template(worker, config.maxJobSize, toOverrides(rest, IN_PUSH)).encode(args);
+}
+
+export async function enqueueAll(client: Client, given: readonly JobDescription[]): Promise<Enqueued[]> {
+  const tooMuch = (what: string) => IN_ENQUEUE.refuse(`takes ${what} at most. For more, use performBulk().`);
+  if (given?.length > MOST_JOBS) tooMuch(`${MOST_JOBS} jobs`);
+  let characters = 0;
+  const encoded: Reader<EncodedJob> = (value, place: Place) => {
+    if (!(value instanceof JobDescription)) place.expected('a job made by SomeWorker.job(…)', value);
+    if (value.client !== client) place.refuse(`is a job of another app. Enqueue it with the app that defined ${value.worker}.`);
+    const job = value.template.encode(value.args);
+    characters += job.json.length;
+    return characters > MOST_CHARACTERS ? tooMuch('256 MiB') : job;
+  };
+  const jobs = listOf(encoded)(given, IN_ENQUEUE);
+  if (jobs.length > 0) await client.send(jobs);
+  return jobs.map(({ jid }) => ({ jid, duplicate: false }));
+}

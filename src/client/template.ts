@@ -1,0 +1,115 @@
+import { type Definition, retryLimit } from '../job/definition.js';
+import { encode, tooLarge } from '../job/encode.js';
+import { newJid } from '../job/jid.js';
+import { queueName } from '../routing/queues.js';
+import { type Duration, duration } from '../support/duration.js';
+import { isRecord, options, type Place, type Read, type Reader } from '../support/options.js';
+
+/** Options for some of a worker's jobs, given to `set()`. */
+export interface JobOptions {
+  /** Uses this queue instead of the routed one, for retries too. */
+  queue?: string;
+  /** Overrides the worker's `retry`. */
+  retry?: number | boolean;
+  /** Runs the job after this long, by Redis's clock. */
+  delay?: Duration;
+  /** Runs the job at this time, by Redis's clock, or at once if it has passed. */
+  at?: Date;
+  /** JSON values that the job sees as `job.context`. */
+  context?: Record<string, unknown>;
+}
+
+export interface Timing {
+  readonly kind: 'in' | 'at';
+  readonly ms: number;
+}
+
+interface Overrides {
+  queue?: string;
+  retry?: number | boolean;
+  timing?: Timing;
+  context?: Record<string, unknown>;
+}
+
+/** A job on its way to Redis. Its JSON is left open, for Redis to add the times from its own clock. */
+export interface EncodedJob {
+  readonly template: Template;
+  readonly jid: string;
+  readonly argsJson: string;
+  readonly json: string;
+}
+
+const AT_ONCE: Timing = { kind: 'in', ms: 0 };
+/** Lines of a failure's stack that are stored with the job. */
+const BACKTRACE_LINES = 20;
+/** What the times add, in bytes. */
+const TIMES_SIZE = 64;
+
+export const after: Reader<Timing> = (value, place) => ({ kind: 'in', ms: duration(value, place) });
+
+export const at: Reader<Timing> = (value, place) =>
+  value instanceof Date && !Number.isNaN(value.getTime())
+    ? { kind: 'at', ms: value.getTime() }
+    : place.expected("a valid Date, such as new Date('2030-01-31T09:00:00Z')", value);
+
+const context: Reader<Record<string, unknown>> = (value, place) =>
+  isRecord(value) ? value : place.expected('an object', value);
+
+export const jobOptions = { queue: queueName, retry: retryLimit, delay: after, at, context };
+
+export function readJobOptions(given: unknown, place: Place): Overrides {
+  return toOverrides(options(jobOptions)(given, place), place);
+}
+
+export function toOverrides({ delay, at, ...rest }: Read<typeof jobOptions>, place: Place): Overrides {
+  if (delay && at) place.refuse('has both delay and at. Keep one.');
+  return delay || at ? { ...rest, timing: delay ?? at } : rest;
+}
+
+/** All that a worker's jobs have in common, encoded once. */
+export class Template {
+  readonly queue: string;
+  readonly timing: Timing;
+  /** The same for jobs that go to the same place at the same time. */
+  readonly destination: string;
+  readonly contextJson: string | undefined;
+  readonly #opening: string;
+
+  constructor(
+    readonly worker: Definition,
+    private readonly maxJobSize: number,
+    private readonly overrides: Overrides = {},
+  ) {
+    const { queue, retry = worker.retry, timing = AT_ONCE, context } = overrides;
+    this.queue = queue ?? worker.queue;
+    this.timing = timing;
+    this.destination = `${this.queue} ${timing.kind} ${timing.ms}`;
+    this.contextJson = context && encode(worker.name, 'context', context, maxJobSize);
+
+    // Names of workers and queues have no character that needs escaping.
+    const identity = `"class":"${worker.name}","queue":"${this.queue}"`;
+    const routed = worker.routed && queue === undefined ? ',"routed":true' : '';
+    const extras = this.contextJson && this.contextJson !== '{}' ? `,"context":${this.contextJson}` : '';
+    this.#opening = `{${identity}${routed},"retry":${retry},"backtrace":${BACKTRACE_LINES}${extras},"jid":"`;
+  }
+
+  with(overrides: Overrides): Template {
+    return new Template(this.worker, this.maxJobSize, { ...this.overrides, ...overrides });
+  }
+
+  encode(args: readonly unknown[], jid = newJid()): EncodedJob {
+    const { name } = this.worker;
+    const argsJson = encode(name, 'args', withoutTrailingUndefined(args), this.maxJobSize);
+    const json = `${this.#opening}${jid}","args":${argsJson}`;
+    // A character takes three bytes at most, so most jobs need no measuring.
+    const room = this.maxJobSize - TIMES_SIZE;
+    if (json.length * 3 > room && Buffer.byteLength(json) > room) throw tooLarge(name, this.maxJobSize);
+    return { template: this, jid, argsJson, json };
+  }
+}
+
+function withoutTrailingUndefined(args: readonly unknown[]): readonly unknown[] {
+  let length = args.length;
+  while (length > 0 && args[length - 1] === undefined) length--;
+  return length === args.length ? args : args.slice(0, length);
+}

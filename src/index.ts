@@ -1,0 +1,17 @@
+export { Yardmaster } from './app.js';
+export type { Enqueued, NamedJob } from './client/by-app.js';
+export { BulkError, EnqueueError } from './client/enqueue-error.js';
+export type { ClientMiddleware, OutgoingJob } from './client/middleware.js';
+export type { JobOptions } from './client/template.js';
+export type { JobDescription, Worker } from './client/worker.js';
+export type { CapsuleOptions, ServerOptions, YardmasterOptions } from './config/options.js';
+export type { Job, ServerMiddleware } from './job/job.js';
+export { Fatal, RetryLater } from './job/verdicts.js';
+export type { WorkerOptions } from './job/worker-options.js';
+export type { Attributes, ResourceBoundary, Urgency } from './routing/attributes.js';
+export type { Handlers } from './server/events.js';
+export type { Server } from './server/server.js';
+export type { RedisOptions } from './store/address.js';
+export type { Duration } from './support/duration.js';
+export { type ErrorCode, YardmasterError } from './support/errors.js';
+export type { Log, Logger } from './support/log.js';

@@ -1,0 +1,70 @@
+import { type Attributes, RESOURCE_BOUNDARIES, URGENCIES } from '../routing/attributes.js';
+import { queueName } from '../routing/queues.js';
+import type { Router } from '../routing/router.js';
+import { boolean, callable, isRecord, listOf, matching, oneOf, options, Place, type Reader } from '../support/options.js';
+import type { Job } from './job.js';
+import { type ArgsSchema, argsSchema } from './schema.js';
+import type { WorkerOptions } from './worker-options.js';
+
+export type Perform = (job: Job, ...args: unknown[]) => unknown;
+
+/** A worker, checked and routed. */
+export interface Definition extends Pick<WorkerOptions, 'retryIn' | 'retriesExhausted'> {
+  readonly name: string;
+  readonly aliases: readonly string[];
+  readonly attributes: Attributes;
+  readonly queue: string;
+  /** Whether `queue` came from routing. */
+  readonly routed: boolean;
+  /** `true` stands for the app's `maxRetries`. */
+  readonly retry: number | boolean;
+  readonly schema: ArgsSchema | undefined;
+  /** Undefined for a worker that runs elsewhere. */
+  readonly perform: Perform | undefined;
+}
+
+/** What a selector can name. Sidekiq's Web UI also prints worker names unescaped. */
+export const label: Reader<string> = matching(/^[\w:.-]{1,200}$/, 'a name of up to 200 letters, digits and "_:.-"');
+
+export const retryLimit: Reader<number | boolean> = (value, place) =>
+  typeof value === 'boolean' || (Number.isSafeInteger(value) && (value as number) >= 0)
+    ? (value as number | boolean)
+    : place.expected('a number of retries, or false to discard a failed job', value);
+
+const workerOptions = options({
+  name: label,
+  aliases: listOf(label),
+  urgency: oneOf(URGENCIES),
+  featureCategory: label,
+  resourceBoundary: oneOf(RESOURCE_BOUNDARIES),
+  hasExternalDependencies: boolean,
+  tags: listOf(label),
+  queueNamespace: label,
+  idempotent: boolean,
+  mailer: boolean,
+  queue: queueName,
+  retry: retryLimit,
+  retryIn: callable<WorkerOptions['retryIn']>(),
+  retriesExhausted: callable<WorkerOptions['retriesExhausted']>(),
+  args: argsSchema,
+  perform: callable<Perform>(),
+});
+
+export function define(given: unknown, router: Router): Definition {
+  const place: Place = Place.inCode(isRecord(given) && given.name ? `Worker ${String(given.name)}` : 'app.worker()');
+  const { name, aliases = [], retry = true, retryIn, retriesExhausted, args, perform, ...stated } = workerOptions(given, place);
+  if (!name) place.refuse("needs a name, such as name: 'SyncInvoiceWorker'. Jobs are stored under it.");
+  if (stated.mailer && stated.queue) place.refuse('has both mailer and queue. Mailers always use "mailers": keep one.');
+
+  const attributes: Attributes = {
+    name,
+    urgency: 'low',
+    resourceBoundary: 'unknown',
+    hasExternalDependencies: false,
+    idempotent: false,
+    tags: [],
+    ...stated,
+  };
+  const { queue, routed } = router.route(attributes);
+  return { name, aliases, attributes, queue, routed, retry, retryIn, retriesExhausted, schema: args, perform };
+}

@@ -1,0 +1,76 @@
+// Works on the text of valid JSON, because parsing and writing it again would change other languages' values:
+// 1.0 to 1, a large integer to its neighbour, the order of keys.
+
+/** The index just after the string that opens at `start`. */
+function endOfString(json: string, start: number): number {
+  for (let quote = json.indexOf('"', start + 1); ; quote = json.indexOf('"', quote + 1)) {
+    let backslashes = 0;
+    while (json[quote - 1 - backslashes] === '\\') backslashes++;
+    if (backslashes % 2 === 0) return quote + 1;
+  }
+}
+
+/** The members of an object, in order: each one's name, and its text from that name to the end of its value. */
+function members(json: string): [name: string, text: string][] {
+  const found: [string, string][] = [];
+  let name: string | undefined;
+  let start = 0;
+  let depth = 0;
+  for (let at = 0; at < json.length; at++) {
+    const character = json[at];
+    if (character === '"') {
+      const end = endOfString(json, at);
+      if (name === undefined) {
+        const written = json.slice(at + 1, end - 1);
+        name = written.includes('\\') ? (JSON.parse(`"${written}"`) as string) : written;
+        start = at;
+      }
+      at = end - 1;
+    } else if (character === '{' || character === '[') {
+      depth++;
+    } else if (character === '}' || character === ']' || character === ',') {
+      if (depth === 1 && name !== undefined) {
+        found.push([name, json.slice(start, at)]);
+        name = undefined;
+      }
+      if (character !== ',') depth--;
+    }
+  }
+  return found;
+}
+
+/** Sets an object's members to the given JSON texts, or removes them for `undefined`. The rest keep their bytes. */
+export function replaceMembers(json: string, changes: Record<string, string | undefined>): string {
+  const texts: string[] = [];
+  for (const [name, text] of members(json)) if (!Object.hasOwn(changes, name)) texts.push(text);
+  for (const [name, value] of Object.entries(changes)) if (value !== undefined) texts.push(`"${name}":${value}`);
+  return `{${texts.join(',')}}`;
+}
+
+/** Gives `parsed`, which came from `json`, a bigint for each integer that `JSON.parse` had to round. */
+export function restoreBigIntegers(json: string, parsed: object): void {
+  const token = /"|-?\d[\d.eE+-]*/g;
+  let quoted = '';
+  let copied = 0;
+  for (let match = token.exec(json); match; match = token.exec(json)) {
+    const [text] = match;
+    if (text === '"') {
+      token.lastIndex = endOfString(json, match.index);
+    } else if (/^-?\d+$/.test(text) && !Number.isSafeInteger(Number(text))) {
+      quoted += `${json.slice(copied, match.index)}"${text}"`;
+      copied = token.lastIndex;
+    }
+  }
+  adoptDigits(parsed as Tree, JSON.parse(quoted + json.slice(copied)));
+}
+
+type Tree = Record<string, unknown>;
+
+/** The trees are alike, except that one has digits in a string where the other has a rounded number. */
+function adoptDigits(rounded: Tree, quoted: Tree): void {
+  for (const [key, value] of Object.entries(rounded)) {
+    const twin = quoted[key];
+    if (typeof value === 'number' && typeof twin === 'string') rounded[key] = BigInt(twin);
+    else if (typeof value === 'object' && value !== null) adoptDigits(value as Tree, twin as Tree);
+  }
+}

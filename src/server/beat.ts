@@ -1,0 +1,23 @@
+import type { Connection } from '../store/connection.js';
+import { FORMAT_VERSION } from '../store/link.js';
+import beatScript from './lua/beat.lua.js';
+
+/** What a beat tells Redis. Plain data, as it crosses to the heartbeat thread. */
+export interface Report {
+  identity: string;
+  lease: number;
+  interval: number;
+  /** The fields of Sidekiq's process hash. */
+  profile: Record<string, string>;
+  /** The running jobs, for Sidekiq's Busy page. */
+  work: Record<string, string>;
+}
+
+export type Echo =
+  | { recovered: true }
+  | { recovered?: false; now: number; epoch: string; signal?: string; expired: string };
+
+export async function beat(connection: Connection, { identity, ...report }: Report, joining = false): Promise<Echo> {
+  const details = JSON.stringify({ ...report, joining, format: String(FORMAT_VERSION) });
+  return JSON.parse(String(await connection.run(beatScript, [identity, details])));
+}

@@ -1,0 +1,63 @@
+import type { CapsuleConfig } from '../config/config.js';
+import type { ServerMiddleware } from '../job/job.js';
+import type { ServerContext } from './context.js';
+import { type Consumer, Fetch } from './fetch.js';
+import { Intake, type Screen } from './intake.js';
+import { Manager } from './manager.js';
+import type { Workshop } from './processor.js';
+import { type ServedQueues, servedQueues } from './served-queues.js';
+
+/** Some queues, and a pool of processors that serves only them. */
+export class Capsule implements Consumer, Workshop {
+  readonly name: string;
+  readonly concurrency: number;
+  readonly fetch: Fetch;
+  readonly intake: Intake;
+  readonly manager: Manager;
+  #served: { queues: ServedQueues; revision: number } | undefined;
+
+  constructor(
+    readonly context: ServerContext,
+    private readonly config: CapsuleConfig,
+    screens: readonly Screen[],
+    readonly onLeaseLost: (identity: string) => void,
+  ) {
+    this.name = config.name;
+    this.concurrency = config.concurrency;
+    this.fetch = new Fetch(context, this);
+    this.intake = new Intake(context, this.fetch, screens, () => this.onJobs());
+    this.manager = new Manager(this, config.concurrency);
+  }
+
+  /** Follows the workers, which can be defined after the server has started. */
+  get queues(): ServedQueues {
+    const { revision } = this.context.registry;
+    if (this.#served?.revision !== revision) this.#served = { queues: servedQueues(this.context, this.config), revision };
+    return this.#served.queues;
+  }
+
+  /** The app's, and inside it the capsule's own. */
+  get middleware(): readonly ServerMiddleware[] {
+    const own = this.config.middleware;
+    return own.length === 0 ? this.context.middleware : [...this.context.middleware, ...own];
+  }
+
+  get freeProcessors(): number {
+    return this.manager.freeProcessors;
+  }
+
+  onJobs(): void {
+    this.manager.dispatch();
+  }
+
+  quiet(): void {
+    this.fetch.quiet();
+    this.intake.evict();
+  }
+
+  /** Lets go of every job, running or not, without telling Redis. */
+  close(): void {
+    this.fetch.close();
+    this.intake.evict();
+  }
+}

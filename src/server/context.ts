@@ -1,0 +1,11 @@
+import type { ServerConfig } from '../config/config.js';
+import type { RedisClock } from '../store/clock.js';
+import type { Morgue } from './morgue.js';
+import type { Runtime } from './runtime.js';
+
+/** What the parts of one running server share. */
+export interface ServerContext extends Runtime {
+  readonly settings: ServerConfig;
+  readonly clock: RedisClock;
+  readonly morgue: Morgue;
+}

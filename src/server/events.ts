@@ -1,0 +1,86 @@
+import type { Job } from '../job/job.js';
+import { MINUTE } from '../support/duration.js';
+import { YardmasterError } from '../support/errors.js';
+import type { Log } from '../support/log.js';
+import { callable, oneOf, Place } from '../support/options.js';
+import { toError } from '../support/thrown.js';
+
+/** What `app.on` can listen to. A handler may be async. */
+export interface Handlers {
+  /** A server is about to take its first job. Throwing stops it from starting. */
+  startup(): unknown;
+  /** It has stopped taking jobs. These run in reverse order of registration. */
+  quiet(): unknown;
+  /** Its last job has ended, so pools can be closed. These run in reverse order of registration. */
+  shutdown(): unknown;
+  /** It has renewed its lease, as it does every two seconds. */
+  heartbeat(): unknown;
+  /** An attempt failed, or, with no `job`, something went wrong in the server. For an error tracker. */
+  error(error: Error, context: { job?: Job }): unknown;
+  /** A job has failed for good: it is in the dead set, or was discarded by `retry: false`. */
+  death(job: Job, error: Error): unknown;
+}
+
+type Handler = (...args: unknown[]) => unknown;
+
+const eventName = oneOf<keyof Handlers>(['startup', 'quiet', 'shutdown', 'heartbeat', 'error', 'death']);
+
+export class Events {
+  readonly #handlers = new Map<keyof Handlers, readonly Handler[]>();
+  readonly #unfinished = new Set<Promise<void>>();
+  readonly #recentTroubles = new Set<string>();
+
+  constructor(private readonly log: Log) {}
+
+  /** Returns a function that removes the handler. */
+  on(event: unknown, handler: unknown): () => void {
+    const name = eventName(event, Place.inCode('app.on(): the event'));
+    const added = callable<Handler>()(handler, Place.inCode('app.on(): the handler'));
+    const runsFirst = name === 'quiet' || name === 'shutdown';
+    this.#handlers.set(name, runsFirst ? [added, ...this.#of(name)] : [...this.#of(name), added]);
+    return () => void this.#handlers.set(name, this.#of(name).filter((other) => other !== added));
+  }
+
+  async startup(): Promise<void> {
+    for (const handler of this.#of('startup')) await handler();
+  }
+
+  /** Never rejects: a handler's error is logged, and the next handler runs. */
+  async emit<Name extends keyof Handlers>(name: Name, ...args: Parameters<Handlers[Name]>): Promise<void> {
+    for (const handler of this.#of(name)) {
+      try {
+        await handler(...args);
+      } catch (thrown) {
+        this.log.error(`A handler of "${name}" failed`, { error: toError(thrown) });
+      }
+    }
+  }
+
+  /** Lets `work` go on without its caller. Shutdown gives it a moment to end. */
+  background(work: Promise<unknown>): void {
+    const tracked: Promise<void> = work
+      .catch((thrown) => this.trouble(thrown))
+      .then(() => void this.#unfinished.delete(tracked));
+    this.#unfinished.add(tracked);
+  }
+
+  async settled(): Promise<void> {
+    while (this.#unfinished.size > 0) await Promise.all(this.#unfinished);
+  }
+
+  /** Reports a fault of the server's own, once a minute however often its loop runs into it. */
+  trouble(thrown: unknown): void {
+    const error = toError(thrown);
+    const code = error instanceof YardmasterError ? error.code : undefined;
+    if (code === 'CLOSED' || this.#recentTroubles.has(error.message)) return;
+    this.#recentTroubles.add(error.message);
+    setTimeout(() => this.#recentTroubles.delete(error.message), MINUTE).unref();
+    // The connection logs an outage itself.
+    if (code !== 'REDIS_UNAVAILABLE') this.log.error(error.message, code ? { code } : { error });
+    this.background(this.emit('error', error, {}));
+  }
+
+  #of(name: keyof Handlers): readonly Handler[] {
+    return this.#handlers.get(name) ?? [];
+  }
+}

@@ -1,0 +1,23 @@
+import { RedisError } from '../store/redis-error.js';
+import type { ServerContext } from './context.js';
+
+/** Refuses a Redis that would delete jobs to make room. One that does not let us ask is trusted. */
+export async function checkEviction({ connection, settings, log }: ServerContext): Promise<void> {
+  const info = await connection
+    .call((redis) => redis.info('memory'))
+    .catch((error: RedisError) => {
+      if (error.code !== 'REDIS_REFUSED') throw error;
+      return '';
+    });
+  const policy = /^maxmemory_policy:(\S+)/m.exec(info)?.[1] ?? 'noeviction';
+  if (policy === 'noeviction') return;
+
+  const finding = `Redis at ${connection.where} has maxmemory-policy ${policy}`;
+  const fix = 'Run CONFIG SET maxmemory-policy noeviction, and keep that in its config file';
+  if (policy.startsWith('allkeys') && !settings.allowEviction) {
+    const optOut = 'or accept the risk with allowEviction: true';
+    throw new RedisError('REDIS_UNSUITABLE', `${finding}, so it deletes jobs when it is full. ${fix}, ${optOut}.`);
+  }
+  const risk = policy.startsWith('allkeys') ? 'jobs' : 'the short-lived keys that prevent duplicate jobs';
+  log.warn(`${finding}, so when it is full it may evict ${risk}. ${fix}.`);
+}

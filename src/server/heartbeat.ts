@@ -1,0 +1,105 @@
+import { randomBytes } from 'node:crypto';
+import { hostname } from 'node:os';
+import { Worker } from 'node:worker_threads';
+import { formatDuration, SECOND } from '../support/duration.js';
+import { beat, type Echo, type Report } from './beat.js';
+import type { ServerContext } from './context.js';
+import { source } from './heartbeat-thread.bundle.js';
+import type { ThreadMessage, ThreadSettings } from './heartbeat-thread.js';
+
+const LONGEST_INTERVAL = 2 * SECOND;
+const BEATS_PER_LEASE = 5;
+
+interface Owner {
+  describe(identity: string): Pick<Report, 'profile' | 'work'>;
+  onBeat(expired: string[], signal: string | undefined): void;
+  onLeaseLost(identity: string): void;
+}
+
+/** Holds the process's lease. The beats come from a thread; this side tells it what to say. */
+export class Heartbeat {
+  /** Sidekiq's `host:pid:nonce`. Each lease has a new one, so that calls made under the last stay refused. */
+  identity = '';
+  readonly #interval: number;
+  #epoch: string | undefined;
+  #thread: Worker | undefined;
+  #timer: NodeJS.Timeout | undefined;
+  #isStopped = false;
+  #reportedAt = 0;
+
+  constructor(
+    private readonly context: ServerContext,
+    private readonly owner: Owner,
+  ) {
+    this.#interval = Math.min(LONGEST_INTERVAL, Math.floor(context.settings.lease / BEATS_PER_LEASE));
+  }
+
+  /** Takes out a new lease. Resolves to whether Redis has been emptied since the last one. */
+  async join(): Promise<boolean> {
+    const host = (process.env.DYNO ?? hostname()).replace(/[^\w.-]/g, '_');
+    const identity = `${host}:${process.pid}:${randomBytes(6).toString('hex')}`;
+    const echo = await beat(this.context.connection, this.#report(identity), true);
+    const lastEpoch = this.#epoch;
+    this.identity = identity;
+    if (!this.#isStopped) {
+      this.#timer ??= setInterval(() => this.#tick(), this.#interval);
+      // Started before any job, since the first one may block this thread.
+      if (this.#thread) this.report();
+      else this.#startThread();
+      this.#receive(identity, echo);
+    }
+    return lastEpoch !== this.#epoch;
+  }
+
+  /** Makes the thread beat now, with the latest state. */
+  report(): void {
+    this.#thread?.postMessage(this.#report(this.identity));
+  }
+
+  async stop(): Promise<void> {
+    this.#isStopped = true;
+    clearInterval(this.#timer);
+    await this.#thread?.terminate();
+  }
+
+  #tick(): void {
+    const [now, last] = [performance.now(), this.#reportedAt];
+    this.#reportedAt = now;
+    if (last > 0 && now - last > 2 * this.#interval + SECOND / 10) {
+      const blocked = formatDuration(now - last - this.#interval);
+      this.context.log.warn(`The event loop was blocked for at least ${blocked}`, { stallMs: Math.round(now - last) });
+    }
+    if (this.#thread) this.report();
+    else this.#startThread();
+  }
+
+  #startThread(): void {
+    const { config, settings, events } = this.context;
+    const workerData: ThreadSettings = {
+      redis: config.redis,
+      prefix: config.prefix,
+      report: this.#report(this.identity),
+      maxStall: settings.embedded ? undefined : settings.maxStall,
+    };
+    // The host's loaders and preloaded modules have no business in this thread.
+    const env = { ...process.env, NODE_OPTIONS: '' };
+    this.#thread = new Worker(source, { eval: true, execArgv: [], env, workerData })
+      .on('message', ({ identity, echo }: ThreadMessage) => this.#receive(identity, echo))
+      .on('error', (error) => events.trouble(error))
+      .on('exit', () => {
+        this.#thread = undefined;
+      });
+  }
+
+  #report(identity: string): Report {
+    return { identity, lease: this.context.settings.lease, interval: this.#interval, ...this.owner.describe(identity) };
+  }
+
+  #receive(identity: string, echo: Echo): void {
+    if (this.#isStopped || identity !== this.identity) return;
+    if (echo.recovered) return this.owner.onLeaseLost(identity);
+    this.#epoch = echo.epoch;
+    this.context.clock.set(echo.now);
+    this.owner.onBeat(echo.expired.split(' ').filter(Boolean), echo.signal);
+  }
+}

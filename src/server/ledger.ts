@@ -1,0 +1,121 @@
+import type { RedisError } from '../store/redis-error.js';
+import { DAY, SECOND } from '../support/duration.js';
+import { Sleeper } from '../support/sleeper.js';
+import { Claim, type RawClaim, TO_HEAD } from './claim.js';
+import type { ServerContext } from './context.js';
+import turnScript from './lua/turn.lua.js';
+import type { ServedQueues } from './served-queues.js';
+import { Settlement } from './settlement.js';
+
+export interface Request {
+  wanted: number;
+  /** Left out by a turn that only settles. */
+  queues: ServedQueues | undefined;
+  /** The queue whose bell token this capsule has taken. */
+  heard: string | undefined;
+}
+
+export interface Answer {
+  claims: Claim[];
+  isDrained: boolean;
+}
+
+type Reply = [status: Buffer, lastTurn: number, claims: RawClaim[]];
+
+/**
+ * A capsule's account with Redis under one lease: the claims that it holds, and the outcomes that it owes.
+ * Turns are numbered and go one at a time, so a turn can be sent until it is answered, and happens once.
+ */
+export class Ledger {
+  /** What the next turn will tell. */
+  owed = new Settlement();
+  #telling: Settlement | undefined;
+  readonly #claims = new Map<string, Claim>();
+  readonly #sleeper = new Sleeper();
+  #number = 0;
+  #isClosed = false;
+
+  constructor(
+    private readonly context: ServerContext,
+    readonly identity: string,
+    private readonly capsule: string,
+  ) {}
+
+  get isSquare(): boolean {
+    return this.owed.isEmpty && (this.#telling?.isEmpty ?? true);
+  }
+
+  holds(claim: Claim): boolean {
+    return this.#claims.get(claim.name) === claim;
+  }
+
+  /** Resolves to undefined if the process has been recovered, or the ledger closed. */
+  async turn(request: Request): Promise<Answer | undefined> {
+    const settlement = this.owed;
+    this.#telling = settlement;
+    this.owed = new Settlement();
+    for (let previous = this.#number; ; ) {
+      const reply = await this.#send(previous, ++this.#number, request, settlement);
+      if (!reply || this.#isClosed) return undefined;
+      const [status, claims] = [reply[0].toString(), reply[2].map((raw) => new Claim(raw))];
+      if (status === 'refused') return undefined;
+      if (status === 'rewound') {
+        for (const claim of claims) if (claim.capsule === this.capsule) this.#returnUnheld(claim);
+        previous = reply[1];
+        continue;
+      }
+      for (const closed of settlement.acknowledge()) this.#claims.delete(closed.name);
+      for (const claim of claims) this.#claims.set(claim.name, claim);
+      this.#telling = undefined;
+      return { claims, isDrained: status === 'drained' };
+    }
+  }
+
+  /** From now on, outcomes change nothing. */
+  close(): void {
+    this.#isClosed = true;
+    this.#sleeper.stop();
+    this.#claims.clear();
+    this.#telling?.discard();
+    this.owed.discard();
+  }
+
+  async #send(previous: number, number: number, request: Request, settlement: Settlement): Promise<Reply | undefined> {
+    const { connection, clock, events } = this.context;
+    const edits: string[] = [];
+    const told = JSON.stringify(settlement.encode(edits));
+    const turn = JSON.stringify({ number, previous, day: dayOf(clock.now()), ...request });
+    for (;;) {
+      try {
+        return await connection.run<Reply>(turnScript, [this.identity, this.capsule, turn, told, ...edits]);
+      } catch (error) {
+        events.trouble(error);
+        if (!(await this.#sleeper.sleep((error as RedisError).code === 'REDIS_UNAVAILABLE' ? 0 : SECOND))) return;
+      }
+    }
+  }
+
+  /**
+   * Redis has lost recent writes, as in a failover, and lists jobs here whose outcomes it had acknowledged.
+   * Those outcomes are gone, so the jobs go back to their queues.
+   */
+  #returnUnheld(listed: Claim): void {
+    const claim = this.#claims.get(listed.name) ?? new Claim([Buffer.from(listed.name), []]);
+    for (const { index, bytes } of listed.tickets()) {
+      if (claim.jobs[index]) continue;
+      claim.jobs[index] = bytes;
+      claim.unsettled++;
+      this.#claims.set(claim.name, claim);
+      this.owed.add({ claim, index, bytes }, TO_HEAD);
+    }
+  }
+}
+
+let today = { number: 0, name: '' };
+
+/** The UTC date, as in Sidekiq's daily counters. */
+function dayOf(time: number): string {
+  const number = Math.floor(time / DAY);
+  if (number !== today.number) today = { number, name: new Date(time).toISOString().slice(0, 10) };
+  return today.name;
+}

@@ -1,0 +1,60 @@
+#!lua flags=allow-oom
+-- Renews a process's lease, or grants its first, and writes what Sidekiq's tools show of it.
+-- Returns JSON: { recovered } alone, or the time, the epoch, a waiting signal, and processes to recover.
+--#include process.lua
+
+-- Sidekiq's.
+local PROFILE_SECONDS = 60
+local MOST_RECOVERIES = 20
+
+local identity, beat = ARGV[1], cjson.decode(ARGV[2])
+local process, profile = process_key(identity), prefix .. identity
+
+-- After a gap in which nobody could beat, say a restart of Redis, silence is no sign of death: everyone
+-- gets a full lease to come back in.
+local function forgive_gap()
+  local recent_beat = redis.call("SET", own .. "pulse", "1", "PX", 2 * beat.interval, "GET")
+  if not recent_beat then
+    for _, other in ipairs(redis.call("ZRANGE", leases, 0, -1)) do
+      extend_lease(other, redis.call("HGET", process_key(other), "lease") or 0)
+    end
+  end
+end
+
+local function write_hash(key, fields)
+  redis.call("DEL", key)
+  for field, value in pairs(fields) do
+    redis.call("HSET", key, field, value)
+  end
+  redis.call("EXPIRE", key, PROFILE_SECONDS)
+end
+
+local function write_profile()
+  beat.profile.beat = seconds(now)
+  write_hash(profile, beat.profile)
+  -- Sidekiq renamed this key in 6.4.2.
+  write_hash(profile .. ":work", beat.work)
+  write_hash(profile .. ":workers", beat.work)
+  redis.call("SADD", prefix .. "processes", identity)
+end
+
+if beat.joining then
+  redis.call("HSET", process, "lease", beat.lease)
+elseif redis.call("HEXISTS", process, "lease") == 0 then
+  return cjson.encode({ recovered = true })
+end
+
+extend_lease(identity, beat.lease)
+forgive_gap()
+pcall(write_profile)
+
+-- A process that sees the epoch change knows that Redis was emptied.
+redis.call("SET", own .. "epoch", seconds(now), "NX")
+redis.call("SET", own .. "format", beat.format, "NX")
+
+return cjson.encode({
+  now = math.floor(now),
+  epoch = redis.call("GET", own .. "epoch"),
+  signal = redis.call("RPOP", profile .. "-signals") or nil,
+  expired = table.concat(redis.call("ZRANGE", leases, "-inf", now - 1, "BYSCORE", "LIMIT", 0, MOST_RECOVERIES), " "),
+})

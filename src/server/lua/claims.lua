@@ -1,0 +1,51 @@
+-- A claim is the jobs that one turn took from one queue, named "CAPSULE:TURN:QUEUE". It is a list, oldest
+-- first, so that recording a thousand jobs takes one command and so does forgetting them. A job's ticket
+-- is its claim and index. One that is settled before the rest leaves a marker, which keeps the indexes.
+--#include process.lua
+--#include ../../store/lua/place.lua
+
+local SETTLED = "\0settled"
+
+-- The names of a process's claims, scored by time.
+local function claims_key(identity)
+  return own .. "claims:" .. identity
+end
+
+local function claim_key(identity, claim)
+  return own .. "claim:" .. identity .. ":" .. claim
+end
+
+local function open_claim(identity, claim, jobs)
+  redis.call("ZADD", claims_key(identity), seconds(now), claim)
+  redis.call("RPUSH", claim_key(identity, claim), unpack(jobs))
+end
+
+local function close_claim(identity, claim)
+  redis.call("DEL", claim_key(identity, claim))
+  redis.call("ZREM", claims_key(identity), claim)
+end
+
+-- Returns a claim's name and its jobs, with false for the settled ones.
+local function read_claim(identity, claim)
+  local jobs = redis.call("LRANGE", claim_key(identity, claim), 0, -1)
+  for i = 1, #jobs do
+    jobs[i] = jobs[i] ~= SETTLED and jobs[i]
+  end
+  return { claim, jobs }
+end
+
+-- The claim is missing only if Redis has lost writes, and then there is nothing to mark.
+local function settle(identity, claim, index)
+  redis.pcall("LSET", claim_key(identity, claim), index, SETTLED)
+end
+
+-- Sends a claimed job on, as it is or as `edited`, unless it has left already. Returns whether it did.
+local function move(identity, claim, index, where, delay, edited)
+  local job = redis.call("LINDEX", claim_key(identity, claim), index)
+  if not job or job == SETTLED then
+    return false
+  end
+  place(edited or job, where, string.match(claim, "^[^:]*:%d+:(.*)$"), delay)
+  settle(identity, claim, index)
+  return true
+end

@@ -1,0 +1,15 @@
+--#include ../../store/lua/keys.lua
+--#include ../../store/lua/clock.lua
+
+-- Every process that may hold jobs, scored by the end of its lease.
+local leases = own .. "leases"
+
+-- A hash: "lease", its length; "turn:CAPSULE", each capsule's last turn; "suspect", the one it is running.
+-- Recovery removes "lease" first, and from then on the process can change nothing.
+local function process_key(identity)
+  return own .. "process:" .. identity
+end
+
+local function extend_lease(identity, length)
+  redis.call("ZADD", leases, "GT", string.format("%d", now + length), identity)
+end

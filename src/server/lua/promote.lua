@@ -1,0 +1,44 @@
+#!lua flags=allow-oom
+-- Moves the due jobs that the caller read last time, those that are still there, and reads the next ones.
+-- After the caller's identity come four arguments a job: its set, its bytes, its queue ("" for the dead
+-- set) and its new bytes. Routing needs the workers' definitions, which is why this takes two calls.
+-- Returns the time, the milliseconds until there is more to do (-1 for never), and due jobs by set.
+--#include ../../store/lua/place.lua
+--#include ../../store/lua/slice.lua
+
+local SETS = { "retry", "schedule" }
+local MOST_JOBS = 500
+-- How long other schedulers leave a slice to the one that read it. This only spares work: a job moves once.
+local RESERVED_MS = 25
+
+local identity, reservation = ARGV[1], own .. "promoting"
+
+for at = 2, #ARGV, 4 do
+  local set, job, queue, edited = prefix .. ARGV[at], ARGV[at + 1], ARGV[at + 2], ARGV[at + 3]
+  if redis.call("ZSCORE", set, job) then
+    place(queue == "" and job or edited, queue == "" and "dead" or "tail", queue)
+    redis.call("ZREM", set, job)
+  end
+end
+
+local wait, due = math.huge, {}
+for _, name in ipairs(SETS) do
+  local score = redis.call("ZRANGE", prefix .. name, 0, 0, "WITHSCORES")[2]
+  wait = math.min(wait, score and score * 1000 - now or wait)
+end
+
+if wait > 0 then
+  return { now, wait < 2 ^ 31 and math.ceil(wait) or -1, due }
+elseif (redis.call("GET", reservation) or identity) ~= identity then
+  return { now, RESERVED_MS, due }
+end
+
+redis.call("SET", reservation, identity, "PX", RESERVED_MS)
+for i, name in ipairs(SETS) do
+  local count = redis.call("ZCOUNT", prefix .. name, "-inf", seconds(now))
+  local jobs = read_slice(math.min(count, MOST_JOBS), SLICE_BYTES / #SETS, function(skip, step)
+    return redis.call("ZRANGE", prefix .. name, skip, skip + step - 1)
+  end)
+  due[i] = { name, jobs }
+end
+return { now, 0, due }

@@ -1,0 +1,45 @@
+#!lua flags=allow-oom
+-- One step in emptying a process that is dead or leaving. It carries out the caller's `moves`, which
+-- dispose of one claim, and returns the next, newest first, so that the oldest job ends up at the head.
+-- Any number of callers can do this at once, and one can take over from another.
+-- Returns a word, the indexes that this call moved, the ticket of the running suspect, and a claim:
+--   "crashed" or "left", with a claim; "gone" once no trace of it remains; "alive" if its lease holds.
+--#include claims.lua
+
+local identity, step = ARGV[1], cjson.decode(ARGV[2])
+local LAST_FIXED_ARGUMENT = 2
+local process, profile = process_key(identity), prefix .. identity
+
+if step.reason == "expired" and redis.call("HEXISTS", process, "lease") == 1 then
+  -- Without a recent beat from anyone, Redis may only just be back; the next beat will tell.
+  if tonumber(redis.call("ZSCORE", leases, identity) or 0) >= now or redis.call("EXISTS", own .. "pulse") == 0 then
+    return { "alive", {} }
+  end
+end
+redis.call("HDEL", process, "lease")
+
+-- A process that left of its own accord did not crash, whoever finishes emptying it.
+if step.reason == "leaving" and redis.call("EXISTS", process) == 1 then
+  redis.call("HSET", process, "left", "1")
+end
+
+local moved = {}
+if step.claim then
+  for _, job in ipairs(step.moves) do
+    if move(identity, step.claim, job.index, job.to, 0, job.edited and ARGV[LAST_FIXED_ARGUMENT + job.edited]) then
+      moved[#moved + 1] = job.index
+    end
+  end
+  close_claim(identity, step.claim)
+end
+
+local newest = redis.call("ZRANGE", claims_key(identity), -1, -1)[1]
+if newest then
+  local suspect, left = unpack(redis.call("HMGET", process, "suspect", "left"))
+  return { left and "left" or "crashed", moved, suspect, read_claim(identity, newest) }
+end
+
+redis.call("DEL", process, profile, profile .. ":work", profile .. ":workers", profile .. "-signals")
+redis.pcall("SREM", prefix .. "processes", identity)
+redis.call("ZREM", leases, identity)
+return { "gone", moved }

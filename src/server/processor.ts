@@ -1,0 +1,64 @@
+import { formatDuration } from '../support/duration.js';
+import type { ServerMiddleware } from '../job/job.js';
+import type { ServerContext } from './context.js';
+import type { Fetch } from './fetch.js';
+import type { Intake } from './intake.js';
+import { perform } from './perform.js';
+import { judge, type Verdict } from './retry.js';
+import type { Task } from './task.js';
+
+/** What the processors of one capsule share. */
+export interface Workshop {
+  readonly context: ServerContext;
+  readonly fetch: Fetch;
+  readonly intake: Intake;
+  readonly middleware: readonly ServerMiddleware[];
+}
+
+/** One slot of a capsule's concurrency. It runs one job after another for as long as there are any. */
+export class Processor {
+  task: Task | undefined;
+  startedAt = 0;
+
+  constructor(private readonly workshop: Workshop) {}
+
+  async run(first: Task): Promise<void> {
+    const { context, fetch, intake } = this.workshop;
+    let now = performance.now();
+    for (this.task = first; this.task; this.task = intake.next(now)) {
+      const { task } = this;
+      this.startedAt = now;
+      let verdict: Verdict | undefined;
+      try {
+        await perform(task.worker, task.job, this.workshop.middleware);
+      } catch (thrown) {
+        if (!task.isAbandoned) verdict = await judge(task, thrown, context.clock.now(), context.config.maxRetries);
+      }
+      now = performance.now();
+      fetch.pace.finished(now - this.startedAt);
+      if (!task.isAbandoned) this.#settle(task, verdict, now - this.startedAt);
+      task.onEnd?.();
+    }
+  }
+
+  #settle({ ticket, job }: Task, verdict: Verdict | undefined, runTime: number): void {
+    const { context, fetch } = this.workshop;
+    const settlement = fetch.settle(ticket, verdict?.move);
+    settlement.processed++;
+    if (!verdict?.error) {
+      if (context.config.verbose) job.log.debug(verdict ? 'Put off' : 'Done', { ms: Math.round(runTime) });
+      return;
+    }
+
+    const { move, error } = verdict;
+    settlement.failed++;
+    job.log.warn(`Failed, and ${fate(verdict)}`, { attempt: job.attempt, ms: Math.round(runTime), error });
+    context.events.background(context.events.emit('error', error, { job }));
+    if (move?.to !== 'retry') context.morgue.admit(settlement.receipt, { job, error });
+  }
+}
+
+function fate({ move }: Verdict): string {
+  if (!move) return 'was discarded';
+  return move.to === 'dead' ? 'went to the dead set' : `will be retried in ${formatDuration(move.delay ?? 0)}`;
+}

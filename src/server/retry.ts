@@ -1,0 +1,101 @@
+// Decides what becomes of a job that did not succeed. The fields and their meanings are Sidekiq's.
+import { encodeBacktrace } from '../job/backtrace.js';
+import { backoff, unknownWorkerBackoff } from '../job/backoff.js';
+import type { Definition } from '../job/definition.js';
+import type { Job } from '../job/job.js';
+import type { Edits, StoredJob } from '../job/payload.js';
+import { Fatal, RetryLater } from '../job/verdicts.js';
+import { duration, SECOND, WEEK } from '../support/duration.js';
+import { Place } from '../support/options.js';
+import { summarize, toError } from '../support/thrown.js';
+import type { Move } from './claim.js';
+
+const LONGEST_MESSAGE = 10_000;
+
+export interface Attempt {
+  readonly stored: StoredJob;
+  readonly worker: Definition;
+  readonly job: Job;
+}
+
+/** With no `move`, the job is discarded. With no `error`, it did not fail but asked to wait. */
+export interface Verdict {
+  readonly move?: Move;
+  readonly error?: Error;
+}
+
+export async function judge(attempt: Attempt, thrown: unknown, now: number, maxRetries: number): Promise<Verdict> {
+  const { stored, worker, job } = attempt;
+  if (thrown instanceof RetryLater) {
+    const json = stored.with({ queue: job.queue, enqueued_at: undefined });
+    return { move: { to: 'schedule', delay: thrown.delay, json } };
+  }
+
+  const error = toError(thrown);
+  const { retry: stated } = stored.fields;
+  const retry = typeof stated === 'boolean' ? stated : (stored.integer('retry') ?? worker.retry);
+  const isFatal = error instanceof Fatal;
+  if (retry === false && !isFatal) return { error };
+
+  const json = stored.with(failureFields(stored, job.queue, error, now));
+  if (!isFatal && hasRetriesLeft(stored, retry, now, maxRetries)) {
+    return { error, move: { to: 'retry', delay: await retryDelay(attempt, error), json } };
+  }
+  await announceExhaustion(worker, job, error);
+  return stored.fields.dead === false ? { error } : { error, move: { to: 'dead', json } };
+}
+
+/** The next deploy may bring the worker, so the job is kept whatever its `retry` says, and uses no attempt. */
+export function judgeUnknown(stored: StoredJob, queue: string, error: Error, now: number): Move {
+  const since = stored.time('unknown_since') ?? now;
+  const json = stored.with({ ...errorFields(stored, error, now), queue, unknown_since: new Date(since) });
+  return now - since < WEEK ? { to: 'retry', delay: unknownWorkerBackoff(now - since), json } : { to: 'dead', json };
+}
+
+export async function announceExhaustion(worker: Definition | undefined, job: Job, error: Error): Promise<void> {
+  try {
+    await worker?.retriesExhausted?.(job, error);
+  } catch (thrown) {
+    job.log.error('retriesExhausted failed', { error: toError(thrown) });
+  }
+}
+
+export function errorFields(stored: StoredJob, error: Error, now: number): Edits {
+  const { name, message } = summarize(error);
+  return {
+    error_class: name.slice(0, LONGEST_MESSAGE).toWellFormed(),
+    error_message: message.slice(0, LONGEST_MESSAGE).toWellFormed(),
+    error_backtrace: undefined,
+    ...(stored.time('failed_at') === undefined && { failed_at: new Date(now) }),
+  };
+}
+
+function failureFields(stored: StoredJob, queue: string, error: Error, now: number): Edits {
+  const retryQueue = stored.text('retry_queue');
+  return {
+    ...errorFields(stored, error, now),
+    error_backtrace: encodeBacktrace(summarize(error).stack, stored.fields.backtrace),
+    retry_count: stored.failures,
+    [stored.failures === 0 ? 'failed_at' : 'retried_at']: new Date(now),
+    queue: retryQueue ?? queue,
+    ...(retryQueue && { routed: undefined }),
+    unknown_since: undefined,
+  };
+}
+
+function hasRetriesLeft(stored: StoredJob, retry: number | boolean, now: number, maxRetries: number): boolean {
+  if (typeof retry === 'number' && stored.failures >= retry) return false;
+  const { retry_for: retryFor } = stored.fields;
+  if (typeof retryFor !== 'number') return retry !== true || stored.failures < maxRetries;
+  return stored.failures === 0 || now <= (stored.time('failed_at') ?? now) + retryFor * SECOND;
+}
+
+async function retryDelay({ stored, worker, job }: Attempt, error: Error): Promise<number> {
+  try {
+    const chosen = await worker.retryIn?.(job.attempt, error);
+    if (chosen != null) return duration(chosen, Place.inCode(`The result of ${worker.name}'s retryIn`));
+  } catch (thrown) {
+    job.log.error('retryIn failed, so the default back-off applies', { error: toError(thrown) });
+  }
+  return backoff(stored.failures);
+}

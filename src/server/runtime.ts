@@ -1,0 +1,16 @@
+import type { Config } from '../config/config.js';
+import type { ServerMiddleware } from '../job/job.js';
+import type { Registry } from '../job/registry.js';
+import type { Connection } from '../store/connection.js';
+import type { Log } from '../support/log.js';
+import type { Events } from './events.js';
+
+/** What an app lends to its servers. */
+export interface Runtime {
+  readonly config: Config;
+  readonly registry: Registry;
+  readonly middleware: ServerMiddleware[];
+  readonly connection: Connection;
+  readonly events: Events;
+  readonly log: Log;
+}

@@ -1,0 +1,13 @@
+import type { Ticket } from './claim.js';
+import type { Attempt } from './retry.js';
+import type { RunningJob } from './running-job.js';
+
+/** A claimed job that is valid and has a worker here. */
+export interface Task extends Attempt {
+  readonly ticket: Ticket;
+  readonly job: RunningJob;
+  /** The job has been handed back or taken away, so whatever it does now changes nothing. */
+  isAbandoned: boolean;
+  /** Called when its run ends, however it does. */
+  onEnd: (() => void) | undefined;
+}
