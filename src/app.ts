@@ -1,6 +1,6 @@
+import { describeByName, type Enqueued, enqueueAll, type NamedJob } from './client/by-app.js';
 import { Client } from './client/client.js';
 import type { ClientMiddleware } from './client/middleware.js';
-import { describeByName, enqueueAll, type Enqueued, type NamedJob } from './client/by-app.js';
 import { Template } from './client/template.js';
 import { APP, type JobDescription, Worker } from './client/worker.js';
 import { loadConfig, serverConfig } from './config/config.js';
@@ -105,15 +105,17 @@ export class Yardmaster {
 
   /** @internal The CLI passes `takeControl`, which gets the server just before its first job. */
   async launch(options: ServerOptions, takeControl?: (server: Launcher) => void): Promise<Launcher> {
-    if (this.#closing) throw new YardmasterError('CLOSED', 'The app is closed. Make a new one to start again.');
+    if (this.#closing)
+      throw new YardmasterError('CLOSED', 'The app is closed. Make a new one to start again.');
     const settings = serverConfig(this.runtime.config, options, !takeControl);
     const [running] = this.#servers;
     if (running && this.runtime.config.hotReload) return running;
 
     const forget = () => void this.#servers.delete(starting);
     // A process that only enqueues never loads the server.
-    const starting: Promise<Launcher> = import('./server/launcher.js').then(async ({ Launcher }) => {
-      const launcher = new Launcher(this.runtime, settings, forget);
+    const modules = Promise.all([import('./server/launcher.js'), import('./features/extensions.js')]);
+    const starting: Promise<Launcher> = modules.then(async ([{ Launcher }, { EXTENSIONS }]) => {
+      const launcher = new Launcher(this.runtime, settings, EXTENSIONS, forget);
       await launcher.start();
       takeControl?.(launcher);
       return launcher;

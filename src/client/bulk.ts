@@ -33,7 +33,10 @@ export class Bulk {
       else IN_BULK.expected('given a list of argument lists, such as [[1], [2]]', tuples);
       return this.#jids;
     } catch (thrown) {
-      const failure = await this.#sent.then(() => thrown, (earlier) => earlier);
+      const failure = await this.#sent.then(
+        () => thrown,
+        (earlier) => earlier,
+      );
       throw new BulkError(toError(failure), this.#jids, this.#count);
     }
   }

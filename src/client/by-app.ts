@@ -43,7 +43,8 @@ export async function enqueueAll(client: Client, given: readonly JobDescription[
   let characters = 0;
   const encoded: Reader<EncodedJob> = (value, place: Place) => {
     if (!(value instanceof JobDescription)) place.expected('a job made by SomeWorker.job(…)', value);
-    if (value.client !== client) place.refuse(`is a job of another app. Enqueue it with the app that defined ${value.worker}.`);
+    if (value.client !== client)
+      place.refuse(`is a job of another app. Enqueue it with the app that defined ${value.worker}.`);
     const job = value.template.encode(value.args);
     characters += job.json.length;
     return characters > MOST_CHARACTERS ? tooMuch('256 MiB') : job;

@@ -20,7 +20,10 @@ export class Client {
   /** All or none. */
   send(jobs: readonly EncodedJob[]): Promise<void> {
     if (this.#isClosed) {
-      throw new YardmasterError('CLOSED', 'The job was not written, as the app is closed. Enqueue before app.close().');
+      throw new YardmasterError(
+        'CLOSED',
+        'The job was not written, as the app is closed. Enqueue before app.close().',
+      );
     }
     const isPlain = this.middleware.length === 0 && !jobs.some(hasSchema);
     return isPlain ? this.#outbox.send(jobs) : this.track(this.#screenAndSend(jobs));

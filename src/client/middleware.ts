@@ -51,8 +51,14 @@ function toOutgoing({ template, jid, argsJson }: EncodedJob): OutgoingJob {
   return { jid, worker: worker.name, queue, args: JSON.parse(argsJson), context: JSON.parse(contextJson) };
 }
 
-async function withEdits({ template, jid }: EncodedJob, { queue, args, context }: OutgoingJob): Promise<EncodedJob> {
+async function withEdits(
+  { template, jid }: EncodedJob,
+  { queue, args, context }: OutgoingJob,
+): Promise<EncodedJob> {
   if (!Array.isArray(args)) IN_MIDDLEWARE.at('args').expected('a list', args);
-  const edits = readJobOptions({ context, queue: queue === template.queue ? undefined : queue }, IN_MIDDLEWARE);
+  const edits = readJobOptions(
+    { context, queue: queue === template.queue ? undefined : queue },
+    IN_MIDDLEWARE,
+  );
   return template.with(edits).encode(args, jid);
 }

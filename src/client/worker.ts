@@ -67,7 +67,9 @@ export class Worker<Args extends readonly unknown[] = unknown[]> {
    * Enqueues a job for each list of arguments, in slices, and resolves to the jids. It is not all or none:
    * a `BulkError` says how far it got.
    */
-  performBulk(tuples: Iterable<Readonly<JsonArgs<Args>>> | AsyncIterable<Readonly<JsonArgs<Args>>>): Promise<string[]> {
+  performBulk(
+    tuples: Iterable<Readonly<JsonArgs<Args>>> | AsyncIterable<Readonly<JsonArgs<Args>>>,
+  ): Promise<string[]> {
     return new Bulk(this.#client, this.#template).enqueue(tuples);
   }
 

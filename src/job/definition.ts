@@ -1,7 +1,17 @@
 import { type Attributes, RESOURCE_BOUNDARIES, URGENCIES } from '../routing/attributes.js';
 import { queueName } from '../routing/queues.js';
 import type { Router } from '../routing/router.js';
-import { boolean, callable, isRecord, listOf, matching, oneOf, options, Place, type Reader } from '../support/options.js';
+import {
+  boolean,
+  callable,
+  isRecord,
+  listOf,
+  matching,
+  oneOf,
+  options,
+  Place,
+  type Reader,
+} from '../support/options.js';
 import type { Job } from './job.js';
 import { type ArgsSchema, argsSchema } from './schema.js';
 import type { WorkerOptions } from './worker-options.js';
@@ -24,7 +34,10 @@ export interface Definition extends Pick<WorkerOptions, 'retryIn' | 'retriesExha
 }
 
 /** What a selector can name. Sidekiq's Web UI also prints worker names unescaped. */
-export const label: Reader<string> = matching(/^[\w:.-]{1,200}$/, 'a name of up to 200 letters, digits and "_:.-"');
+export const label: Reader<string> = matching(
+  /^[\w:.-]{1,200}$/,
+  'a name of up to 200 letters, digits and "_:.-"',
+);
 
 export const retryLimit: Reader<number | boolean> = (value, place) =>
   typeof value === 'boolean' || (Number.isSafeInteger(value) && (value as number) >= 0)
@@ -51,10 +64,22 @@ const workerOptions = options({
 });
 
 export function define(given: unknown, router: Router): Definition {
-  const place: Place = Place.inCode(isRecord(given) && given.name ? `Worker ${String(given.name)}` : 'app.worker()');
-  const { name, aliases = [], retry = true, retryIn, retriesExhausted, args, perform, ...stated } = workerOptions(given, place);
+  const place: Place = Place.inCode(
+    isRecord(given) && given.name ? `Worker ${String(given.name)}` : 'app.worker()',
+  );
+  const {
+    name,
+    aliases = [],
+    retry = true,
+    retryIn,
+    retriesExhausted,
+    args,
+    perform,
+    ...stated
+  } = workerOptions(given, place);
   if (!name) place.refuse("needs a name, such as name: 'SyncInvoiceWorker'. Jobs are stored under it.");
-  if (stated.mailer && stated.queue) place.refuse('has both mailer and queue. Mailers always use "mailers": keep one.');
+  if (stated.mailer && stated.queue)
+    place.refuse('has both mailer and queue. Mailers always use "mailers": keep one.');
 
   const attributes: Attributes = {
     name,
@@ -66,5 +91,16 @@ export function define(given: unknown, router: Router): Definition {
     ...stated,
   };
   const { queue, routed } = router.route(attributes);
-  return { name, aliases, attributes, queue, routed, retry, retryIn, retriesExhausted, schema: args, perform };
+  return {
+    name,
+    aliases,
+    attributes,
+    queue,
+    routed,
+    retry,
+    retryIn,
+    retriesExhausted,
+    schema: args,
+    perform,
+  };
 }

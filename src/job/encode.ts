@@ -36,7 +36,9 @@ class Inspector {
     if (this.room < 0) return new Flaw(TOO_LARGE);
     switch (typeof value) {
       case 'string':
-        return value.isWellFormed() ? undefined : new Flaw('has half a character (a lone surrogate). Pass text.toWellFormed().');
+        return value.isWellFormed()
+          ? undefined
+          : new Flaw('has half a character (a lone surrogate). Pass text.toWellFormed().');
       case 'number':
         return this.#checkNumber(value);
       case 'boolean':
@@ -89,7 +91,8 @@ class Inspector {
 function isPlain(object: object): boolean {
   const prototype = Object.getPrototypeOf(object);
   // Not compared with Object.prototype alone, since a test runner's sandbox has one of its own.
-  const isBare = prototype === Object.prototype || prototype === null || Object.getPrototypeOf(prototype) === null;
+  const isBare =
+    prototype === Object.prototype || prototype === null || Object.getPrototypeOf(prototype) === null;
   return isBare && typeof (object as { toJSON?: unknown }).toJSON !== 'function';
 }
 
@@ -117,7 +120,10 @@ export function encode(worker: string, field: string, value: unknown, maxJobSize
   const [path, problem] =
     repeat < 0
       ? [flaw.path.slice(0, flaw.problem === TOO_DEEP ? 4 : undefined), flaw.problem]
-      : [flaw.path.slice(0, repeat), 'is a cycle: it refers to an object that contains it. Pass an id instead.'];
+      : [
+          flaw.path.slice(0, repeat),
+          'is a cycle: it refers to an object that contains it. Pass an id instead.',
+        ];
   throw new YardmasterError('INVALID_ARGUMENTS', `${worker}: ${dotted([field, ...path])} ${problem}`);
 }
 

@@ -43,7 +43,8 @@ function members(json: string): [name: string, text: string][] {
 export function replaceMembers(json: string, changes: Record<string, string | undefined>): string {
   const texts: string[] = [];
   for (const [name, text] of members(json)) if (!Object.hasOwn(changes, name)) texts.push(text);
-  for (const [name, value] of Object.entries(changes)) if (value !== undefined) texts.push(`"${name}":${value}`);
+  for (const [name, value] of Object.entries(changes))
+    if (value !== undefined) texts.push(`"${name}":${value}`);
   return `{${texts.join(',')}}`;
 }
 

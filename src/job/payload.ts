@@ -106,5 +106,8 @@ function survey(value: unknown, level: number): number {
 }
 
 function invalid(problem: string): YardmasterError {
-  return new YardmasterError('INVALID_JOB', `An entry in Redis ${problem}, so it went to the dead set as it was.`);
+  return new YardmasterError(
+    'INVALID_JOB',
+    `An entry in Redis ${problem}, so it went to the dead set as it was.`,
+  );
 }

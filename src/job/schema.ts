@@ -13,11 +13,18 @@ export const argsSchema: Reader<ArgsSchema> = (value, place) =>
     : place.expected('a Standard Schema for the list of arguments, such as z.tuple([z.number()])', value);
 
 /** Resolves to the schema's output. */
-export async function applySchema(worker: string, schema: ArgsSchema, args: readonly unknown[]): Promise<unknown[]> {
+export async function applySchema(
+  worker: string,
+  schema: ArgsSchema,
+  args: readonly unknown[],
+): Promise<unknown[]> {
   const result = await schema['~standard'].validate(args);
   if (!result.issues) return result.value as unknown[];
   const issues = result.issues.slice(0, MOST_ISSUES_SHOWN).map((issue) => describeIssue(issue, args));
-  throw new YardmasterError('INVALID_ARGUMENTS', `${worker}: the arguments do not fit its schema. ${issues.join('; ')}`);
+  throw new YardmasterError(
+    'INVALID_ARGUMENTS',
+    `${worker}: the arguments do not fit its schema. ${issues.join('; ')}`,
+  );
 }
 
 function describeIssue({ message, path = [] }: StandardSchemaV1.Issue, args: unknown): string {
@@ -29,5 +36,7 @@ function describeIssue({ message, path = [] }: StandardSchemaV1.Issue, args: unk
 /** Some libraries repeat the value that they refused, and arguments must not reach logs. */
 function withoutValue(message: string, value: unknown): string {
   if (typeof value === 'string') return message.replaceAll(`"${value}"`, 'a string');
-  return typeof value === 'number' ? message.replace(new RegExp(`(?<=received |was )${value}\\b`), 'a number') : message;
+  return typeof value === 'number'
+    ? message.replace(new RegExp(`(?<=received |was )${value}\\b`), 'a number')
+    : message;
 }

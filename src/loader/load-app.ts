@@ -18,18 +18,24 @@ export async function loadApp(path: string): Promise<Yardmaster> {
 
   const [app, another] = apps;
   if (!app) throw invalid(path, 'exports no app and no worker. Write: export const app = new Yardmaster().');
-  if (another) throw invalid(path, `exports ${apps.size} apps. Name a file that exports only the one to run.`);
+  if (another)
+    throw invalid(path, `exports ${apps.size} apps. Name a file that exports only the one to run.`);
   return app;
 }
 
 function sourceFiles(path: string): string[] {
   if (!existsSync(path)) {
     const guess = existsSync(dirname(path)) && nearest(basename(path), readdirSync(dirname(path)));
-    const fix = guess ? `Did you mean ${shown(join(dirname(path), guess))}?` : 'Name the file or folder that defines the app.';
+    const fix = guess
+      ? `Did you mean ${shown(join(dirname(path), guess))}?`
+      : 'Name the file or folder that defines the app.';
     throw invalid(path, `does not exist. ${fix}`);
   }
-  const files = statSync(path).isDirectory() ? filesUnder(path) : [path].filter((file) => SOURCE_FILE.test(file));
-  if (files.length === 0) throw invalid(path, 'is not a TypeScript or JavaScript file, or a folder with any.');
+  const files = statSync(path).isDirectory()
+    ? filesUnder(path)
+    : [path].filter((file) => SOURCE_FILE.test(file));
+  if (files.length === 0)
+    throw invalid(path, 'is not a TypeScript or JavaScript file, or a folder with any.');
   return files;
 }
 
@@ -45,7 +51,9 @@ function filesUnder(folder: string): string[] {
 function appsIn(module: unknown): Yardmaster[] {
   const exported = [module, ...Object.values(module ?? {})];
   const inner = Object.values((module as { default?: object } | undefined)?.default ?? {});
-  return [...exported, ...inner].flatMap((value) => (value as { [APP]?: Yardmaster } | undefined)?.[APP] ?? []);
+  return [...exported, ...inner].flatMap(
+    (value) => (value as { [APP]?: Yardmaster } | undefined)?.[APP] ?? [],
+  );
 }
 
 function invalid(path: string, problem: string): YardmasterError {

@@ -14,10 +14,13 @@ export interface Report {
 }
 
 export type Echo =
-  | { recovered: true }
-  | { recovered?: false; now: number; epoch: string; signal?: string; expired: string };
+  { recovered: true } | { recovered?: false; now: number; epoch: string; signal?: string; expired: string };
 
-export async function beat(connection: Connection, { identity, ...report }: Report, joining = false): Promise<Echo> {
+export async function beat(
+  connection: Connection,
+  { identity, ...report }: Report,
+  joining = false,
+): Promise<Echo> {
   const details = JSON.stringify({ ...report, joining, format: String(FORMAT_VERSION) });
   return JSON.parse(String(await connection.run(beatScript, [identity, details])));
 }

@@ -62,7 +62,8 @@ export class Bell {
     clearTimeout(this.#quickSweep);
     // Where there was one job without a bell, more tend to follow.
     if (wasSweep && foundJobs) this.#quickUntil = performance.now() + QUICK_SWEEPS_LAST;
-    if (performance.now() < this.#quickUntil) this.#quickSweep = setTimeout(() => this.listener.onSweep(), QUICK_SWEEP);
+    if (performance.now() < this.#quickUntil)
+      this.#quickSweep = setTimeout(() => this.listener.onSweep(), QUICK_SWEEP);
   }
 
   close(): void {

@@ -32,7 +32,8 @@ export class Capsule implements Consumer, Workshop {
   /** Follows the workers, which can be defined after the server has started. */
   get queues(): ServedQueues {
     const { revision } = this.context.registry;
-    if (this.#served?.revision !== revision) this.#served = { queues: servedQueues(this.context, this.config), revision };
+    if (this.#served?.revision !== revision)
+      this.#served = { queues: servedQueues(this.context, this.config), revision };
     return this.#served.queues;
   }
 

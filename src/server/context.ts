@@ -1,5 +1,6 @@
 import type { ServerConfig } from '../config/config.js';
 import type { RedisClock } from '../store/clock.js';
+import type { Notices } from '../store/notices.js';
 import type { Morgue } from './morgue.js';
 import type { Runtime } from './runtime.js';
 
@@ -7,5 +8,6 @@ import type { Runtime } from './runtime.js';
 export interface ServerContext extends Runtime {
   readonly settings: ServerConfig;
   readonly clock: RedisClock;
+  readonly notices: Notices;
   readonly morgue: Morgue;
 }

@@ -38,7 +38,11 @@ export class Events {
     const added = callable<Handler>()(handler, Place.inCode('app.on(): the handler'));
     const runsFirst = name === 'quiet' || name === 'shutdown';
     this.#handlers.set(name, runsFirst ? [added, ...this.#of(name)] : [...this.#of(name), added]);
-    return () => void this.#handlers.set(name, this.#of(name).filter((other) => other !== added));
+    return () =>
+      void this.#handlers.set(
+        name,
+        this.#of(name).filter((other) => other !== added),
+      );
   }
 
   async startup(): Promise<void> {

@@ -1,8 +1,11 @@
 import { RedisError } from '../store/redis-error.js';
 import type { ServerContext } from './context.js';
+import type { ExtensionFactory } from './extension.js';
 
 /** Refuses a Redis that would delete jobs to make room. One that does not let us ask is trusted. */
-export async function checkEviction({ connection, settings, log }: ServerContext): Promise<void> {
+export const evictionCheck: ExtensionFactory = ({ context }) => ({ prepare: () => checkEviction(context) });
+
+async function checkEviction({ connection, settings, log }: ServerContext): Promise<void> {
   const info = await connection
     .call((redis) => redis.info('memory'))
     .catch((error: RedisError) => {
@@ -16,7 +19,10 @@ export async function checkEviction({ connection, settings, log }: ServerContext
   const fix = 'Run CONFIG SET maxmemory-policy noeviction, and keep that in its config file';
   if (policy.startsWith('allkeys') && !settings.allowEviction) {
     const optOut = 'or accept the risk with allowEviction: true';
-    throw new RedisError('REDIS_UNSUITABLE', `${finding}, so it deletes jobs when it is full. ${fix}, ${optOut}.`);
+    throw new RedisError(
+      'REDIS_UNSUITABLE',
+      `${finding}, so it deletes jobs when it is full. ${fix}, ${optOut}.`,
+    );
   }
   const risk = policy.startsWith('allkeys') ? 'jobs' : 'the short-lived keys that prevent duplicate jobs';
   log.warn(`${finding}, so when it is full it may evict ${risk}. ${fix}.`);

@@ -30,7 +30,11 @@ const STALL_INTERVALS = 2;
 const { redis, prefix, maxStall, ...initial } = workerData as ThreadSettings;
 const { interval, lease } = initial.report;
 // A silent socket has to be replaced while there is some lease left.
-const connection = new Connection({ redis, prefix, silence: Math.min(DEFAULT_SILENCE, Math.max(lease / 3, 500)) });
+const connection = new Connection({
+  redis,
+  prefix,
+  silence: Math.min(DEFAULT_SILENCE, Math.max(lease / 3, 500)),
+});
 const sleeper = new Sleeper();
 let { report } = initial;
 /** Counted in ticks, so that a pause of the whole process is not a stall. */

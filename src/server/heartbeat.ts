@@ -67,7 +67,9 @@ export class Heartbeat {
     this.#reportedAt = now;
     if (last > 0 && now - last > 2 * this.#interval + SECOND / 10) {
       const blocked = formatDuration(now - last - this.#interval);
-      this.context.log.warn(`The event loop was blocked for at least ${blocked}`, { stallMs: Math.round(now - last) });
+      this.context.log.warn(`The event loop was blocked for at least ${blocked}`, {
+        stallMs: Math.round(now - last),
+      });
     }
     if (this.#thread) this.report();
     else this.#startThread();
@@ -92,7 +94,12 @@ export class Heartbeat {
   }
 
   #report(identity: string): Report {
-    return { identity, lease: this.context.settings.lease, interval: this.#interval, ...this.owner.describe(identity) };
+    return {
+      identity,
+      lease: this.context.settings.lease,
+      interval: this.#interval,
+      ...this.owner.describe(identity),
+    };
   }
 
   #receive(identity: string, echo: Echo): void {

@@ -6,15 +6,15 @@ import { YardmasterError } from '../support/errors.js';
 import { Sleeper, within } from '../support/sleeper.js';
 import { Capsule } from './capsule.js';
 import type { ServerContext } from './context.js';
-import { checkEviction } from './eviction.js';
+import type { Extension, ExtensionFactory, Host } from './extension.js';
 import { Heartbeat } from './heartbeat.js';
 import { Morgue } from './morgue.js';
 import { describeProcess } from './profile.js';
 import { Recovery } from './recovery.js';
 import type { Runtime } from './runtime.js';
 import { Scheduler } from './scheduler.js';
+import { describeQueues } from './served-queues.js';
 import type { Server } from './server.js';
-import { describeQueues } from "./served-queues.js";
 import { Suspects } from './suspects.js';
 
 /** How long aborted jobs get to clean up before another process may start them. */
@@ -23,18 +23,18 @@ const ABORT_GRACE = SECOND / 2;
 const STEP_LIMIT = SECOND;
 
 /** One running server: its heartbeat, its scheduler, and its capsules. */
-export class Launcher implements Server {
+export class Launcher implements Server, Host {
   readonly context: ServerContext;
   readonly startedAt = performance.now();
   capsules: readonly Capsule[] = [];
   isQuiet = false;
   /** Receives `TSTP`, `TERM` or `TTIN` when an operator sends one through Redis. */
   onSignal: ((signal: string) => void) | undefined;
+  readonly #extensions: Extension[];
   readonly #heartbeat: Heartbeat;
   readonly #scheduler: Scheduler;
   readonly #recovery: Recovery;
   readonly #rejoinPause = new Sleeper();
-  #notices: Notices | undefined;
   #trimTimer: NodeJS.Timeout | undefined;
   #lostIdentity: string | undefined;
   #quieting: Promise<void> | undefined;
@@ -43,17 +43,25 @@ export class Launcher implements Server {
   constructor(
     runtime: Runtime,
     settings: ServerConfig,
+    extensions: readonly ExtensionFactory[],
     private readonly onStopped: () => void,
   ) {
-    this.context = { ...runtime, settings, clock: new RedisClock(), morgue: new Morgue(runtime, settings) };
+    const [clock, notices, morgue] = [
+      new RedisClock(),
+      new Notices(runtime.config),
+      new Morgue(runtime, settings),
+    ];
+    this.context = { ...runtime, settings, clock, notices, morgue };
+    this.#extensions = extensions.map((create) => create(this));
     this.#scheduler = new Scheduler(this.context);
     this.#recovery = new Recovery(this.context);
     this.#heartbeat = new Heartbeat(this.context, {
-      describe: (identity) => describeProcess(identity, this),
+      describe: (identity) => this.#describe(identity),
       onLeaseLost: (identity) => void this.#rejoin(identity),
       onBeat: (expired, signal) => {
         this.#recovery.recoverExpired(expired);
         if (signal) this.onSignal?.(signal);
+        for (const extension of this.#extensions) extension.beat?.();
         void runtime.events.emit('heartbeat');
       },
     });
@@ -64,26 +72,31 @@ export class Launcher implements Server {
   }
 
   async start(): Promise<void> {
-    const { config, settings, events, morgue, log } = this.context;
-    await checkEviction(this.context);
-    await events.startup();
-
-    const screens = [new Suspects(settings.maxCrashes)];
+    const { settings, events, notices, morgue, log } = this.context;
+    const screens = [
+      ...this.#extensions.flatMap(({ screen }) => screen ?? []),
+      new Suspects(settings.maxCrashes),
+    ];
     const onLeaseLost = (identity: string) => void this.#rejoin(identity);
-    this.capsules = settings.capsules.map((capsule) => new Capsule(this.context, capsule, screens, onLeaseLost));
+    this.capsules = settings.capsules.map(
+      (capsule) => new Capsule(this.context, capsule, screens, onLeaseLost),
+    );
     try {
+      for (const extension of this.#extensions) await extension.prepare?.();
+      await events.startup();
       await this.#heartbeat.join();
     } catch (error) {
       for (const capsule of this.capsules) capsule.quiet();
       throw error;
     }
 
+    notices.open();
+    for (const extension of this.#extensions) extension.start?.();
     for (const { name, concurrency, queues, fetch } of this.capsules) {
       log.info(`Serving ${describeQueues(queues)}`, { capsule: name, concurrency });
       fetch.open(this.identity);
     }
-    this.#notices = new Notices(config);
-    void this.#scheduler.run(this.#notices);
+    void this.#scheduler.run();
     this.#trimTimer = setInterval(() => morgue.trim(), HOUR);
     void morgue.trim();
   }
@@ -102,6 +115,7 @@ export class Launcher implements Server {
     this.isQuiet = true;
     this.context.log.info('Quiet: taking no more jobs');
     this.#scheduler.stop();
+    for (const extension of this.#extensions) extension.quiet?.();
     for (const capsule of this.capsules) capsule.quiet();
     this.#heartbeat.report();
     await this.context.events.emit('quiet');
@@ -115,16 +129,24 @@ export class Launcher implements Server {
 
     const jobsEnd = Promise.all([this.quiet(), all(({ manager }) => manager.idle())]);
     if (!(await within(settings.shutdownTimeout, jobsEnd))) {
-      this.#abandon(new YardmasterError('SHUTDOWN', 'The server is shutting down, and the job will run again.'));
+      this.#abandon(
+        new YardmasterError('SHUTDOWN', 'The server is shutting down, and the job will run again.'),
+      );
       await within(ABORT_GRACE, jobsEnd);
     }
 
     // A finished job would run again if Redis never heard of it, which is worth the rest of the timeout.
     const owesOutcomes = this.capsules.some(({ fetch }) => fetch.owesOutcomes);
-    await within(owesOutcomes ? timeLeft() : STEP_LIMIT, all(({ fetch }) => fetch.flush()));
+    await within(
+      owesOutcomes ? timeLeft() : STEP_LIMIT,
+      all(({ fetch }) => fetch.flush()),
+    );
     await this.#leave();
 
-    await within(timeLeft(), events.settled().then(() => events.emit('shutdown')));
+    await within(
+      timeLeft(),
+      events.settled().then(() => events.emit('shutdown')),
+    );
     log.info('Stopped');
   }
 
@@ -133,15 +155,18 @@ export class Launcher implements Server {
     for (const capsule of this.capsules) capsule.close();
     clearInterval(this.#trimTimer);
     this.#rejoinPause.stop();
-    this.#notices?.close();
+    this.context.notices.close();
+    for (const extension of this.#extensions) extension.stop?.();
 
     let returned: number | undefined;
     const leaving = this.#recovery.empty(this.identity, 'leaving').then((jobs) => {
       returned = jobs;
     });
     await Promise.all([this.#heartbeat.stop(), within(STEP_LIMIT, leaving)]);
-    if (returned === undefined) log.warn('Could not sign off with Redis. Another server will recover any unfinished jobs.');
-    else if (returned > 0) log.warn(`Returned ${returned} unfinished jobs to their queues`, { jobs: returned });
+    if (returned === undefined)
+      log.warn('Could not sign off with Redis. Another server will recover any unfinished jobs.');
+    else if (returned > 0)
+      log.warn(`Returned ${returned} unfinished jobs to their queues`, { jobs: returned });
   }
 
   /** Another process took this one for dead and has its jobs, or Redis has lost its data. */
@@ -156,18 +181,31 @@ export class Launcher implements Server {
         const wasEmptied = await this.#heartbeat.join();
         if (wasEmptied) {
           // The running jobs are then the only copies, so they go on.
-          log.error('Redis has lost its data. Carrying on, but jobs that were waiting are gone: turn on persistence.');
+          log.error(
+            'Redis has lost its data. Carrying on, but jobs that were waiting are gone: turn on persistence.',
+          );
         } else {
           log.warn('This process was taken for dead, and its jobs run elsewhere. Aborting them here.');
-          this.#abandon(new YardmasterError('LEASE_LOST', 'This process lost its lease, and the job runs elsewhere.'));
+          this.#abandon(
+            new YardmasterError('LEASE_LOST', 'This process lost its lease, and the job runs elsewhere.'),
+          );
         }
-        if (!(await this.#rejoinPause.sleep(0))) return void (await this.#recovery.empty(this.identity, 'leaving'));
+        if (!(await this.#rejoinPause.sleep(0)))
+          return void (await this.#recovery.empty(this.identity, 'leaving'));
         for (const { fetch } of this.capsules) fetch.open(this.identity);
         return;
       } catch (error) {
         events.trouble(error);
       }
     }
+  }
+
+  #describe(identity: string): ReturnType<typeof describeProcess> {
+    const { profile, work } = describeProcess(identity, this);
+    return {
+      profile: Object.assign(profile, ...this.#extensions.map((extension) => extension.profile?.())),
+      work,
+    };
   }
 
   #abandon(reason: YardmasterError): void {

@@ -80,7 +80,12 @@ export class Ledger {
     this.owed.discard();
   }
 
-  async #send(previous: number, number: number, request: Request, settlement: Settlement): Promise<Reply | undefined> {
+  async #send(
+    previous: number,
+    number: number,
+    request: Request,
+    settlement: Settlement,
+  ): Promise<Reply | undefined> {
     const { connection, clock, events } = this.context;
     const edits: string[] = [];
     const told = JSON.stringify(settlement.encode(edits));
@@ -90,7 +95,8 @@ export class Ledger {
         return await connection.run<Reply>(turnScript, [this.identity, this.capsule, turn, told, ...edits]);
       } catch (error) {
         events.trouble(error);
-        if (!(await this.#sleeper.sleep((error as RedisError).code === 'REDIS_UNAVAILABLE' ? 0 : SECOND))) return;
+        if (!(await this.#sleeper.sleep((error as RedisError).code === 'REDIS_UNAVAILABLE' ? 0 : SECOND)))
+          return;
       }
     }
   }

@@ -42,7 +42,10 @@ export class Morgue {
       const [tooOld, tooMany] = await connection.run<[number, number]>(trimDead, [deadMaxJobs, deadTimeout]);
       if (tooOld + tooMany === 0) return;
       const limits = `${deadMaxJobs} jobs and ${formatDuration(deadTimeout)}`;
-      log.warn(`Trimmed the oldest ${tooOld + tooMany} from the dead set, which keeps ${limits}`, { tooOld, tooMany });
+      log.warn(`Trimmed the oldest ${tooOld + tooMany} from the dead set, which keeps ${limits}`, {
+        tooOld,
+        tooMany,
+      });
     }
   }
 }

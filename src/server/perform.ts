@@ -10,5 +10,7 @@ export function perform(worker: Definition, job: Job, chain: readonly ServerMidd
 
 function callWorker({ name, schema, perform }: Definition, job: Job): unknown {
   const run = perform as Perform;
-  return schema ? applySchema(name, schema, job.args).then((args) => run(job, ...args)) : run(job, ...job.args);
+  return schema
+    ? applySchema(name, schema, job.args).then((args) => run(job, ...args))
+    : run(job, ...job.args);
 }

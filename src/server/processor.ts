@@ -1,5 +1,5 @@
-import { formatDuration } from '../support/duration.js';
 import type { ServerMiddleware } from '../job/job.js';
+import { formatDuration } from '../support/duration.js';
 import type { ServerContext } from './context.js';
 import type { Fetch } from './fetch.js';
 import type { Intake } from './intake.js';
@@ -32,7 +32,8 @@ export class Processor {
       try {
         await perform(task.worker, task.job, this.workshop.middleware);
       } catch (thrown) {
-        if (!task.isAbandoned) verdict = await judge(task, thrown, context.clock.now(), context.config.maxRetries);
+        if (!task.isAbandoned)
+          verdict = await judge(task, thrown, context.clock.now(), context.config.maxRetries);
       }
       now = performance.now();
       fetch.pace.finished(now - this.startedAt);
@@ -60,5 +61,7 @@ export class Processor {
 
 function fate({ move }: Verdict): string {
   if (!move) return 'was discarded';
-  return move.to === 'dead' ? 'went to the dead set' : `will be retried in ${formatDuration(move.delay ?? 0)}`;
+  return move.to === 'dead'
+    ? 'went to the dead set'
+    : `will be retried in ${formatDuration(move.delay ?? 0)}`;
 }

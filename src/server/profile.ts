@@ -58,11 +58,18 @@ function describeWork({ name, manager }: Capsule, now: number): [slot: string, e
   return [...manager.busy].flatMap(({ task, startedAt }, slot): [string, string][] => {
     if (!task) return [];
     const runAt = Math.floor((now - (performance.now() - startedAt)) / 1000);
-    return [[`${name}-${slot}`, JSON.stringify({ queue: task.job.queue, payload: shownJob(task), run_at: runAt })]];
+    return [
+      [`${name}-${slot}`, JSON.stringify({ queue: task.job.queue, payload: shownJob(task), run_at: runAt })],
+    ];
   });
 }
 
 function shownJob({ stored, job, ticket }: Task): string {
   if (ticket.bytes.length <= LARGEST_SHOWN) return stored.json;
-  return JSON.stringify({ class: job.worker, jid: job.jid, queue: job.queue, args: [`(${ticket.bytes.length} bytes)`] });
+  return JSON.stringify({
+    class: job.worker,
+    jid: job.jid,
+    queue: job.queue,
+    args: [`(${ticket.bytes.length} bytes)`],
+  });
 }

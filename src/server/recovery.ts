@@ -24,7 +24,9 @@ export class Recovery {
     for (const identity of identities) {
       if (this.#underway.has(identity)) continue;
       this.#underway.add(identity);
-      this.context.events.background(this.#recoverDead(identity).finally(() => this.#underway.delete(identity)));
+      this.context.events.background(
+        this.#recoverDead(identity).finally(() => this.#underway.delete(identity)),
+      );
     }
   }
 
@@ -35,21 +37,29 @@ export class Recovery {
     for (let total = 0; ; ) {
       const edits: string[] = [];
       const step = { reason, claim: claim?.name, moves: encodeMoves(moves, edits) };
-      const reply = await this.context.connection.run<Reply>(recover, [identity, JSON.stringify(step), ...edits]);
+      const reply = await this.context.connection.run<Reply>(recover, [
+        identity,
+        JSON.stringify(step),
+        ...edits,
+      ]);
       const [status, moved, suspect, next] = reply;
       total += moved.length;
-      for (const [ticket, { to }] of moves) if (to === 'dead' && moved.includes(ticket.index)) this.#mourn(ticket);
+      for (const [ticket, { to }] of moves)
+        if (to === 'dead' && moved.includes(ticket.index)) this.#mourn(ticket);
       if (!next) return total;
 
       claim = new Claim(next);
       const hasCrashed = status.toString() === 'crashed';
-      moves = claim.tickets().map((ticket) => [ticket, hasCrashed ? this.#blame(ticket, String(suspect)) : TO_HEAD]);
+      moves = claim
+        .tickets()
+        .map((ticket) => [ticket, hasCrashed ? this.#blame(ticket, String(suspect)) : TO_HEAD]);
     }
   }
 
   async #recoverDead(identity: string): Promise<void> {
     const jobs = await this.empty(identity, 'expired');
-    if (jobs > 0) this.context.log.warn(`Recovered ${jobs} jobs from a process that died`, { process: identity, jobs });
+    if (jobs > 0)
+      this.context.log.warn(`Recovered ${jobs} jobs from a process that died`, { process: identity, jobs });
   }
 
   /** Counts the crash against a job, unless it is a suspect that was still waiting for its turn. */
@@ -73,7 +83,10 @@ export class Recovery {
     const job = new RunningJob(stored, worker, claim.queue, log);
     const error = this.#poisonError();
     job.log.error(error.message);
-    morgue.admit(announceExhaustion(worker, job, error).then(() => true), { job, error });
+    morgue.admit(
+      announceExhaustion(worker, job, error).then(() => true),
+      { job, error },
+    );
   }
 
   #poisonError(): YardmasterError {

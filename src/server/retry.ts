@@ -1,6 +1,7 @@
 // Decides what becomes of a job that did not succeed. The fields and their meanings are Sidekiq's.
-import { encodeBacktrace } from '../job/backtrace.js';
+
 import { backoff, unknownWorkerBackoff } from '../job/backoff.js';
+import { encodeBacktrace } from '../job/backtrace.js';
 import type { Definition } from '../job/definition.js';
 import type { Job } from '../job/job.js';
 import type { Edits, StoredJob } from '../job/payload.js';
@@ -24,7 +25,12 @@ export interface Verdict {
   readonly error?: Error;
 }
 
-export async function judge(attempt: Attempt, thrown: unknown, now: number, maxRetries: number): Promise<Verdict> {
+export async function judge(
+  attempt: Attempt,
+  thrown: unknown,
+  now: number,
+  maxRetries: number,
+): Promise<Verdict> {
   const { stored, worker, job } = attempt;
   if (thrown instanceof RetryLater) {
     const json = stored.with({ queue: job.queue, enqueued_at: undefined });
@@ -49,10 +55,16 @@ export async function judge(attempt: Attempt, thrown: unknown, now: number, maxR
 export function judgeUnknown(stored: StoredJob, queue: string, error: Error, now: number): Move {
   const since = stored.time('unknown_since') ?? now;
   const json = stored.with({ ...errorFields(stored, error, now), queue, unknown_since: new Date(since) });
-  return now - since < WEEK ? { to: 'retry', delay: unknownWorkerBackoff(now - since), json } : { to: 'dead', json };
+  return now - since < WEEK
+    ? { to: 'retry', delay: unknownWorkerBackoff(now - since), json }
+    : { to: 'dead', json };
 }
 
-export async function announceExhaustion(worker: Definition | undefined, job: Job, error: Error): Promise<void> {
+export async function announceExhaustion(
+  worker: Definition | undefined,
+  job: Job,
+  error: Error,
+): Promise<void> {
   try {
     await worker?.retriesExhausted?.(job, error);
   } catch (thrown) {
@@ -83,7 +95,12 @@ function failureFields(stored: StoredJob, queue: string, error: Error, now: numb
   };
 }
 
-function hasRetriesLeft(stored: StoredJob, retry: number | boolean, now: number, maxRetries: number): boolean {
+function hasRetriesLeft(
+  stored: StoredJob,
+  retry: number | boolean,
+  now: number,
+  maxRetries: number,
+): boolean {
   if (typeof retry === 'number' && stored.failures >= retry) return false;
   const { retry_for: retryFor } = stored.fields;
   if (typeof retryFor !== 'number') return retry !== true || stored.failures < maxRetries;

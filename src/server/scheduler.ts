@@ -1,6 +1,5 @@
 import { StoredJob } from '../job/payload.js';
 import { DEFAULT_QUEUE } from '../routing/queues.js';
-import type { Notices } from '../store/notices.js';
 import type { Argument } from '../store/script.js';
 import { SECOND } from '../support/duration.js';
 import { Sleeper } from '../support/sleeper.js';
@@ -22,16 +21,19 @@ export class Scheduler {
 
   constructor(private readonly context: ServerContext) {}
 
-  async run(notices: Notices): Promise<void> {
+  async run(): Promise<void> {
+    const { connection, events, notices } = this.context;
     notices.on('due', () => this.#sleeper.wake()).on('subscribed', () => this.#sleeper.wake());
-    const { connection, events } = this.context;
     let moves: Argument[] = [];
     let pause: number;
     do {
       try {
         const [now, wait, due] = await connection.run<Reply>(promote, [this.#id, ...moves]);
         moves = due.flatMap(([set, jobs]) => jobs.flatMap((job) => [set, job, ...this.#nextPlace(job, now)]));
-        pause = moves.length > 0 ? 0 : Math.max(SHORTEST_SLEEP, Math.min(wait < 0 ? Infinity : wait, LONGEST_SLEEP));
+        pause =
+          moves.length > 0
+            ? 0
+            : Math.max(SHORTEST_SLEEP, Math.min(wait < 0 ? Infinity : wait, LONGEST_SLEEP));
       } catch (error) {
         events.trouble(error);
         [moves, pause] = [[], LONGEST_SLEEP];

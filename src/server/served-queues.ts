@@ -26,7 +26,8 @@ function weighEverything({ config, registry, settings }: ServerContext): Map<str
   }
   // Those without a worker come last, where the turn rarely has to look.
   for (const queue of config.router.queues) if (!weights.has(queue)) weights.set(queue, WEIGHTS.throttled);
-  for (const { queues } of settings.capsules) for (const queue of queues?.weights.keys() ?? []) weights.delete(queue);
+  for (const { queues } of settings.capsules)
+    for (const queue of queues?.weights.keys() ?? []) weights.delete(queue);
   return weights;
 }
 

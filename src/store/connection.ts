@@ -71,7 +71,13 @@ export class Connection {
   call<Reply>(send: (redis: Redis) => Promise<Reply>): Promise<Reply> {
     return new Promise((resolve, reject) => {
       if (this.#state === 'closed') throw closed();
-      const call: Call = { send, resolve, reject, deadline: this.#watchdog.now + PATIENCE, unansweredSends: 0 };
+      const call: Call = {
+        send,
+        resolve,
+        reject,
+        deadline: this.#watchdog.now + PATIENCE,
+        unansweredSends: 0,
+      };
       if (this.#calls.add(call).size === 1) this.#watchdog.watch();
       if (this.#state === 'ready') this.#send(call, this.#link as Link);
       else if (this.#state === 'idle') this.#open();
@@ -86,7 +92,9 @@ export class Connection {
   }
 
   #open(): void {
-    const link = new Link(this.#options.redis, this.#nodes[0] as Endpoint, (error) => this.#drop(link, error));
+    const link = new Link(this.#options.redis, this.#nodes[0] as Endpoint, (error) =>
+      this.#drop(link, error),
+    );
     this.#link = link;
     this.#state = 'opening';
     this.#watchdog.heard();

@@ -50,11 +50,13 @@ export class Link {
     await this.redis.connect();
     // Calls keep the process alive while they wait; an idle connection must not.
     this.socket?.unref();
-    const format = await runScript(this.redis, hello, declaredKeys(prefix), [FORMAT_VERSION]).catch((error: Error) => {
-      // Redis before 7.0 cannot read a script's first line.
-      if (!error.message.includes('Error compiling script')) throw error;
-      throw this.#unsuitable('is too old. Yardmaster needs Redis 7.0 or later, or Valkey.');
-    });
+    const format = await runScript(this.redis, hello, declaredKeys(prefix), [FORMAT_VERSION]).catch(
+      (error: Error) => {
+        // Redis before 7.0 cannot read a script's first line.
+        if (!error.message.includes('Error compiling script')) throw error;
+        throw this.#unsuitable('is too old. Yardmaster needs Redis 7.0 or later, or Valkey.');
+      },
+    );
     if (String(format) !== String(FORMAT_VERSION)) {
       throw this.#unsuitable(
         `holds data in format ${format}, and this release of Yardmaster knows format ${FORMAT_VERSION}. Upgrade it.`,

@@ -26,7 +26,10 @@ export class Notices extends EventEmitter<Record<string, [detail: string]>> {
         this.#isSubscribed = false;
       },
     });
-    void this.#staySubscribed(`${prefix}yardmaster:notices`);
+  }
+
+  open(): void {
+    void this.#staySubscribed(`${this.#connection.prefix}yardmaster:notices`);
   }
 
   close(): void {

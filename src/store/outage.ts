@@ -9,7 +9,8 @@ export function outageLog(log: Log): Pick<ConnectionOptions, 'onFault' | 'onReco
   return {
     onFault(error) {
       if (++faults === 1) since = performance.now();
-      if (faults === 2) log.error('Redis is unavailable. Trying again until it is back.', { reason: error.message });
+      if (faults === 2)
+        log.error('Redis is unavailable. Trying again until it is back.', { reason: error.message });
     },
     onRecovery() {
       const outage = Math.round(performance.now() - since);

@@ -14,17 +14,24 @@ export class RedisError extends YardmasterError {
 /** Replies that say "not here" or "not now". A fresh connection, a little later, gets past them. */
 const PASSING_REPLY =
   /^(MOVED|ASK|TRYAGAIN|CLUSTERDOWN|LOADING|BUSY|READONLY|MASTERDOWN|UNBLOCKED|NOREPLICAS|ERR max number of clients)\b/;
-const PASSING_NETWORK_FAULT = /^(ECONN\w+|ETIMEDOUT|EPIPE|E(HOST|NET)\w+|EAI_AGAIN|ENOENT|EADDRNOTAVAIL|EMFILE)$/;
+const PASSING_NETWORK_FAULT =
+  /^(ECONN\w+|ETIMEDOUT|EPIPE|E(HOST|NET)\w+|EAI_AGAIN|ENOENT|EADDRNOTAVAIL|EMFILE)$/;
 
 const REMEDIES: [cause: RegExp, remedy: string][] = [
   [/^(WRONGPASS|NOAUTH)|invalid password/, 'Check the user and password, as in redis://user:password@host.'],
   [/NOPERM|can't (run|access)/, 'Give the user the permissions that docs/redis.md lists.'],
   [/^OOM/, 'Redis is full: raise its maxmemory, or let servers drain the queues.'],
   [/^CROSSSLOT/, "On Redis Cluster the app's prefix needs a hash tag, like prefix: '{jobs}:'."],
-  [/WRONGTYPE/, "Another program uses one of Yardmaster's keys. Give the app a prefix, or a database of its own."],
+  [
+    /WRONGTYPE/,
+    "Another program uses one of Yardmaster's keys. Give the app a prefix, or a database of its own.",
+  ],
   [/DB index|SELECT is not allowed/, 'Check the database number.'],
   [/ENOTFOUND/, 'Check the host name.'],
-  [/certificate/i, 'For a private authority, pass it as redis: { url, tls: { ca } }, or set NODE_EXTRA_CA_CERTS.'],
+  [
+    /certificate/i,
+    'For a private authority, pass it as redis: { url, tls: { ca } }, or set NODE_EXTRA_CA_CERTS.',
+  ],
   [/Protocol error|wrong version number/, 'Check the port, and whether this Redis wants TLS (rediss://).'],
 ];
 

@@ -20,10 +20,10 @@ export function declaredKeys(prefix: string): string[] {
 /** Strings in the reply are Buffers, since what is in Redis need not be UTF-8. */
 export function runScript(redis: Redis, script: Script, keys: string[], args: Argument[]): Promise<unknown> {
   return redis
-    .evalshaBuffer(script.sha, keys.length, ...keys, args as never)
+    .callBuffer('evalsha', [script.sha, keys.length, ...keys, ...args])
     .catch((error: Error) => {
       if (!error.message.startsWith('NOSCRIPT')) throw error;
-      return redis.evalBuffer(script.source, keys.length, ...keys, args as never);
+      return redis.callBuffer('eval', [script.source, keys.length, ...keys, ...args]);
     })
     .catch((error: Error) => {
       error.message = locate(error.message, script);
@@ -37,8 +37,10 @@ export function failedMidway(error: Error): boolean {
 }
 
 function locate(message: string, { origins }: Script): string {
-  return message.replace(/ script: \w+, on /, ' at ').replace(/@?user_script:(\d+)/g, (_match, digits: string) => {
-    const origin = origins.findLast(({ from }) => from <= Number(digits));
-    return `${origin?.file}:${Number(digits) - (origin?.from ?? 0) + (origin?.line ?? 0)}`;
-  });
+  return message
+    .replace(/ script: \w+, on /, ' at ')
+    .replace(/@?user_script:(\d+)/g, (_match, digits: string) => {
+      const origin = origins.findLast(({ from }) => from <= Number(digits));
+      return `${origin?.file}:${Number(digits) - (origin?.from ?? 0) + (origin?.line ?? 0)}`;
+    });
 }

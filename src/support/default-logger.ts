@@ -1,4 +1,5 @@
 import { isatty } from 'node:tty';
+import { getEnvironmentData, setEnvironmentData } from 'node:worker_threads';
 import { configure } from 'safe-stable-stringify';
 import type { Fields, Level, Logger } from './log.js';
 import { paint, printable } from './terminal.js';
@@ -6,6 +7,13 @@ import type { ErrorSummary } from './thrown.js';
 
 const COLOURS = { debug: 'gray', info: 'cyan', warn: 'yellow', error: 'red' } as const;
 const stringify = configure({ deterministic: false });
+
+const JSON_LOGS = 'yardmaster:json-logs';
+
+/** For `--json`: even on a terminal, in this thread and those that it starts. */
+export function insistOnJsonLogs(): void {
+  setEnvironmentData(JSON_LOGS, true);
+}
 
 /** Writes to standard output: readable lines on a terminal, JSON anywhere else. */
 export function defaultLogger(verbose: boolean): Logger {
@@ -15,7 +23,7 @@ export function defaultLogger(verbose: boolean): Logger {
 }
 
 export function formatLine(level: Level, fields: Fields, message: string): string {
-  if (isatty(1)) return readable(level, fields, message);
+  if (isatty(1) && !getEnvironmentData(JSON_LOGS)) return readable(level, fields, message);
   const heading = { level, time: new Date().toISOString(), pid: process.pid, msg: message };
   // The heading is spread twice so that it comes first and no field can replace it.
   return stringify({ ...heading, ...fields, ...heading });

@@ -1,0 +1,34 @@
+import { inspect } from 'node:util';
+import { YardmasterError } from '../support/errors.js';
+import { within } from '../support/sleeper.js';
+import { isError } from '../support/thrown.js';
+
+export const FAILURE = 1;
+export const USAGE_ERROR = 2;
+
+const LONGEST_FLUSH = 1000;
+
+/** The command line itself is wrong. */
+export class UsageError extends YardmasterError {
+  constructor(message: string) {
+    super('INVALID_OPTION', message);
+  }
+}
+
+/** Ends the process, whatever the user's code has left open, once its output has been written. */
+export async function exit(code: number): Promise<never> {
+  const flushes = [process.stdout, process.stderr].map(
+    (stream) => new Promise((done) => stream.write('', done)),
+  );
+  await within(LONGEST_FLUSH, Promise.all(flushes));
+  process.exit(code);
+}
+
+/** Our errors say what to do, so only an error in someone's code gets its stack. */
+export function reportFailure(error: unknown): Promise<never> {
+  // By name, since the app may use another copy of this package.
+  const isOurs = isError(error) && error.name === 'YardmasterError';
+  const text = isOurs ? error.message : isError(error) ? (error.stack ?? error.message) : inspect(error);
+  console.error(`yardmaster: ${text}`);
+  return exit(error instanceof UsageError ? USAGE_ERROR : FAILURE);
+}

@@ -1,0 +1,64 @@
+import type { Command } from 'commander';
+import { readFlags, setFlags } from '../config/flags.js';
+import { insistOnJsonLogs } from '../support/default-logger.js';
+import { toError } from '../support/thrown.js';
+import { UsageError } from './exit.js';
+
+/** The flags as commander gives them. Each command has some of these. */
+export interface CommonFlags {
+  require?: string;
+  config?: string;
+  environment?: string;
+  redis?: string;
+  prefix?: string;
+  concurrency?: string;
+  queue?: string[];
+  timeout?: string;
+  tag?: string;
+  verbose?: boolean;
+  json?: boolean;
+}
+
+export function redisFlags(command: Command): Command {
+  return command
+    .option('--redis <url>', 'the Redis to use (default: REDIS_URL, else localhost)')
+    .option('--prefix <text>', "the app's key prefix")
+    .option('-C, --config <file>', 'a YAML config file (default: YARDMASTER_CONFIG)')
+    .option(
+      '-e, --environment <name>',
+      'the section of the config file to use (default: APP_ENV or NODE_ENV)',
+    )
+    .option('--json', 'print JSON');
+}
+
+export function appFlags(command: Command): Command {
+  return redisFlags(
+    command.option('-r, --require <path>', 'the file or folder that defines the app and its workers'),
+  );
+}
+
+export function serverFlags(command: Command): Command {
+  return appFlags(command)
+    .option('-c, --concurrency <number>', 'how many jobs run at once (default: 20)')
+    .option('-q, --queue <name[,weight]>', 'a queue to serve; repeat it for more (default: all)', collect)
+    .option('-t, --timeout <seconds>', 'how long shutdown waits for running jobs (default: 25)')
+    .option('-g, --tag <text>', "a name for this process in listings (default: the folder's)")
+    .option('-v, --verbose', 'log successful jobs too');
+}
+
+export function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+/** Checks the flags, and leaves them for each `new Yardmaster()` in this process, where they win over code. */
+export function applyFlags(flags: CommonFlags): void {
+  const { require, environment, redis, prefix, concurrency, tag, verbose } = flags;
+  const renamed = { configFile: flags.config, queues: flags.queue, shutdownTimeout: flags.timeout };
+  setFlags({ require, environment, redis, prefix, concurrency, tag, verbose, ...renamed });
+  if (flags.json) insistOnJsonLogs();
+  try {
+    readFlags();
+  } catch (error) {
+    throw new UsageError(toError(error).message);
+  }
+}

@@ -1,0 +1,76 @@
+import type { Yardmaster } from '../app.js';
+import { loadApp } from '../loader/load-app.js';
+import type { Launcher } from '../server/launcher.js';
+import { formatDuration, SECOND } from '../support/duration.js';
+import { within } from '../support/sleeper.js';
+import { toError } from '../support/thrown.js';
+import { appPath } from './app-path.js';
+import { exit, FAILURE } from './exit.js';
+import { applyFlags, type CommonFlags } from './flags.js';
+
+/** For enqueues that are still under way when the last job has ended. */
+const LONGEST_CLOSE = SECOND;
+
+export async function run(flags: CommonFlags): Promise<void> {
+  applyFlags(flags);
+  const controls = new Controls();
+  const require = appPath();
+  const app = await loadApp(require);
+  await app.launch({ require }, (server) => controls.attach(app, server));
+}
+
+/** What the CLI does with the process, and an embedded server leaves to its host: signals, errors and exit. */
+class Controls {
+  #running: { app: Yardmaster; server: Launcher } | undefined;
+  #wasQuietedEarly = false;
+  #isStopping = false;
+  #exitCode = 0;
+
+  constructor() {
+    for (const signal of ['TERM', 'INT', 'TSTP', 'TTIN'])
+      process.on(`SIG${signal}`, () => this.#obey(signal));
+  }
+
+  /** Called just before the server takes its first job. */
+  attach(app: Yardmaster, server: Launcher): void {
+    this.#running = { app, server };
+    server.onSignal = (signal) => this.#obey(signal);
+    // Unhandled rejections arrive here too.
+    process.on('uncaughtException', (thrown) => this.#crash(server, toError(thrown)));
+    if (this.#wasQuietedEarly) void server.quiet();
+  }
+
+  #obey(signal: string): void {
+    const server = this.#running?.server;
+    if (signal === 'TERM' || signal === 'INT') void this.#stop();
+    else if (signal === 'TSTP' && server) void server.quiet();
+    else if (signal === 'TSTP') this.#wasQuietedEarly = true;
+    else if (signal === 'TTIN' && server) listRunningJobs(server);
+  }
+
+  #crash({ context: { log, events } }: Launcher, error: Error): void {
+    log.error('Stopping after an uncaught error. Look for a promise that nothing awaits.', { error });
+    if (this.#exitCode !== FAILURE) events.background(events.emit('error', error, {}));
+    this.#exitCode = FAILURE;
+    void this.#stop();
+  }
+
+  async #stop(): Promise<void> {
+    if (this.#isStopping) return;
+    this.#isStopping = true;
+    if (this.#running) {
+      await this.#running.server.stop();
+      await within(LONGEST_CLOSE, this.#running.app.close());
+    }
+    await exit(this.#exitCode);
+  }
+}
+
+function listRunningJobs({ capsules, context }: Launcher): void {
+  const processors = capsules.flatMap(({ manager }) => [...manager.busy]);
+  context.log.info(`Running ${processors.length} jobs`);
+  for (const { task, startedAt } of processors) {
+    const { queue, attempt } = task?.job ?? {};
+    task?.job.log.info(`Running for ${formatDuration(performance.now() - startedAt)}`, { queue, attempt });
+  }
+}

@@ -1,0 +1,5 @@
+import { evictionCheck } from '../server/eviction.js';
+import type { ExtensionFactory } from '../server/extension.js';
+
+/** What every server runs beside the core. Screens see a job in this order. */
+export const EXTENSIONS: readonly ExtensionFactory[] = [evictionCheck];

@@ -1,0 +1,31 @@
+import type { Capsule } from './capsule.js';
+import type { ServerContext } from './context.js';
+import type { Screen } from './intake.js';
+
+/** A server, as its extensions see it. */
+export interface Host {
+  readonly context: ServerContext;
+  readonly capsules: readonly Capsule[];
+  readonly identity: string;
+  readonly isQuiet: boolean;
+}
+
+/** How a feature takes part in a server's life, so that the core names no feature. */
+export interface Extension {
+  /** Sees each job between its claim and its start. */
+  readonly screen?: Screen;
+  /** Before the server registers. Throwing refuses the start. */
+  prepare?(): Promise<void>;
+  /** Once it has a lease, just before its first turn. */
+  start?(): void;
+  /** After each heartbeat, which makes it the place for a slow periodic chore. */
+  beat?(): void;
+  /** Fields to add to the process's hash at each heartbeat. */
+  profile?(): Record<string, string>;
+  /** It takes no more jobs. */
+  quiet?(): void;
+  /** Its last job has ended. */
+  stop?(): void;
+}
+
+export type ExtensionFactory = (host: Host) => Extension;
