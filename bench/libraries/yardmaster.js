@@ -1,7 +1,7 @@
 import { Yardmaster } from 'yardmaster';
 import { FLEET_ROUTING } from '../harness/fleet.js';
 
-export const jobKeys = ['queue:*', 'schedule', 'retry', 'dead', 'yardmaster:inflight:*'];
+export const jobKeys = ['queue:*', 'schedule', 'retry', 'dead', 'yardmaster:claim:*'];
 
 export function open({ url, workers, perform, queuePerWorker = false }) {
   const queueRouting = workers.length > 1 ? FLEET_ROUTING : undefined;
