@@ -2,7 +2,7 @@
 import { now } from './clock.js';
 
 const FIRST_WARM_UP_JOBS = 2000;
-const WARM_UP_SECONDS = [0.1, 0.3];
+const WARM_UP_SECONDS = [0.2, 0.5];
 
 /**
  * The libraries differ too much in speed to share a number of jobs. So each warms up by the same rule, and the
