@@ -1,5 +1,17 @@
 type Middleware<Subject> = (subject: Subject, next: () => Promise<unknown>) => unknown;
 
+/** What `next` returns: a promise that knows whether anyone waits for it. */
+class Rest extends Promise<unknown> {
+  static override readonly [Symbol.species] = Promise;
+  isAwaited = false;
+
+  // biome-ignore lint/suspicious/noThenProperty: it is a promise.
+  override then<A, B>(...handlers: Parameters<typeof Promise.prototype.then<A, B>>): Promise<A | B> {
+    this.isAwaited = true;
+    return super.then(...handlers);
+  }
+}
+
 /** Runs `core` inside the chain, whose first member is outermost. */
 export async function traverse<Subject>(
   chain: readonly Middleware<Subject>[],
@@ -10,18 +22,13 @@ export async function traverse<Subject>(
   const middleware = chain[from];
   if (!middleware) return core();
 
-  let rest: Promise<unknown> | undefined;
-  let hasEnded = false;
-  const end = () => {
-    hasEnded = true;
-  };
-  const next = () => {
-    hasEnded = false;
-    rest = traverse(chain, subject, core, from + 1);
-    rest.then(end, end);
+  let rest: Rest | undefined;
+  const result = await middleware(subject, () => {
+    rest = new Rest((resolve) => resolve(traverse(chain, subject, core, from + 1)));
+    rest.catch(() => {});
+    rest.isAwaited = false;
     return rest;
-  };
-  const result = await middleware(subject, next);
-  // A middleware that forgets to await `next` must not get a job acknowledged while it is still running.
-  return rest && !hasEnded ? rest : result;
+  });
+  // A middleware that forgets to await `next` must not turn a running or failed job into a success.
+  return rest && !rest.isAwaited ? rest : result;
 }

@@ -124,7 +124,7 @@ export class Fetch {
   async #turn(ledger: Ledger, wanted: number): Promise<void> {
     const [lead, heard, sentAt] = [this.#lead, this.#heard, performance.now()];
     // A capsule with no room still looks, to pass on the token that it took.
-    const queues = wanted > 0 || heard ? this.consumer.queues : undefined;
+    const queues = (wanted > 0 && lead) || heard ? this.consumer.queues : undefined;
     if (queues) this.#lead = this.#heard = undefined;
     this.#wantsClaimsInFlight = true;
 

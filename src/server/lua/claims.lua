@@ -4,7 +4,10 @@
 --#include process.lua
 --#include ../../store/lua/place.lua
 
-local SETTLED = "\0settled"
+-- No entry in a queue can equal this, as the identity has a random part.
+local function marker(identity)
+  return "settled by " .. identity
+end
 
 -- The names of a process's claims, scored by time.
 local function claims_key(identity)
@@ -28,21 +31,22 @@ end
 -- Returns a claim's name and its jobs, with false for the settled ones.
 local function read_claim(identity, claim)
   local jobs = redis.call("LRANGE", claim_key(identity, claim), 0, -1)
+  local settled = marker(identity)
   for i = 1, #jobs do
-    jobs[i] = jobs[i] ~= SETTLED and jobs[i]
+    jobs[i] = jobs[i] ~= settled and jobs[i]
   end
   return { claim, jobs }
 end
 
 -- The claim is missing only if Redis has lost writes, and then there is nothing to mark.
 local function settle(identity, claim, index)
-  redis.pcall("LSET", claim_key(identity, claim), index, SETTLED)
+  redis.pcall("LSET", claim_key(identity, claim), index, marker(identity))
 end
 
 -- Sends a claimed job on, as it is or as `edited`, unless it has left already. Returns whether it did.
 local function move(identity, claim, index, where, delay, edited)
   local job = redis.call("LINDEX", claim_key(identity, claim), index)
-  if not job or job == SETTLED then
+  if not job or job == marker(identity) then
     return false
   end
   place(edited or job, where, string.match(claim, "^[^:]*:%d+:(.*)$"), delay)
