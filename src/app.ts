@@ -14,6 +14,7 @@ import { Events, type Handlers } from './server/events.js';
 import type { Launcher } from './server/launcher.js';
 import type { Runtime } from './server/runtime.js';
 import type { Server } from './server/server.js';
+import { resident } from './server/threads/resident.js';
 import { Connection } from './store/connection.js';
 import { outageLog } from './store/outage.js';
 import { defaultLogger } from './support/default-logger.js';
@@ -32,12 +33,13 @@ export class Yardmaster {
   /** Connects when it first has to. */
   constructor(options: YardmasterOptions = {}) {
     const config = loadConfig(options);
-    const log = new Log(config.logger ?? defaultLogger(config.verbose));
+    const log = new Log(resident?.logger ?? config.logger ?? defaultLogger(config.verbose));
     const connection = new Connection({ redis: config.redis, prefix: config.prefix, ...outageLog(log) });
     const registry = new Registry(config.hotReload);
     this.runtime = { config, log, connection, registry, events: new Events(log), middleware: [] };
     this.#client = new Client(connection);
-    for (const warning of config.warnings) log.warn(warning);
+    if (resident) resident.welcome(this);
+    else for (const warning of config.warnings) log.warn(warning);
   }
 
   /** Defines a worker with a schema. Callers pass the schema's input, and `perform` gets its output. */
@@ -105,6 +107,7 @@ export class Yardmaster {
 
   /** @internal The CLI passes `takeControl`, which gets the server just before its first job. */
   async launch(options: ServerOptions, takeControl?: (server: Launcher) => void): Promise<Launcher> {
+    if (resident) return resident.park(this, options);
     if (this.#closing)
       throw new YardmasterError('CLOSED', 'The app is closed. Make a new one to start again.');
     const settings = serverConfig(this.runtime.config, options, !takeControl);

@@ -5,10 +5,13 @@ import { type Consumer, Fetch } from './fetch.js';
 import { Intake, type Screen } from './intake.js';
 import { Manager } from './manager.js';
 import type { Workshop } from './processor.js';
+import { InlineRunner, type Runner, type Site } from './runner.js';
 import { type ServedQueues, servedQueues } from './served-queues.js';
+import { drawBlueprint } from './threads/blueprint.js';
+import { ThreadRunner } from './threads/thread-runner.js';
 
 /** Some queues, and a pool of processors that serves only them. */
-export class Capsule implements Consumer, Workshop {
+export class Capsule implements Consumer, Workshop, Site {
   readonly name: string;
   readonly concurrency: number;
   readonly fetch: Fetch;
@@ -45,6 +48,16 @@ export class Capsule implements Consumer, Workshop {
 
   get freeProcessors(): number {
     return this.manager.freeProcessors;
+  }
+
+  /** Threads load the app before the server starts, so that one that cannot refuses the start. */
+  async prepare(): Promise<void> {
+    if (this.config.threads) await this.manager.warmUp();
+  }
+
+  newRunner(): Runner {
+    if (!this.config.threads) return new InlineRunner(this);
+    return new ThreadRunner(this.context, drawBlueprint(this, this.config, this.queues.names));
   }
 
   onJobs(): void {

@@ -11,14 +11,13 @@ import { Heartbeat } from './heartbeat.js';
 import { Morgue } from './morgue.js';
 import { describeProcess } from './profile.js';
 import { Recovery } from './recovery.js';
+import { ABORT_GRACE } from './running-job.js';
 import type { Runtime } from './runtime.js';
 import { Scheduler } from './scheduler.js';
 import { describeQueues } from './served-queues.js';
 import type { Server } from './server.js';
 import { Suspects } from './suspects.js';
 
-/** How long aborted jobs get to clean up before another process may start them. */
-const ABORT_GRACE = SECOND / 2;
 /** How long each last step of a shutdown may take: Redis may be away, and a handler may hang. */
 const STEP_LIMIT = SECOND;
 
@@ -83,10 +82,12 @@ export class Launcher implements Server, Host {
     );
     try {
       for (const extension of this.#extensions) await extension.prepare?.();
+      await Promise.all(this.capsules.map((capsule) => capsule.prepare()));
       await events.startup();
       await this.#heartbeat.join();
     } catch (error) {
       for (const capsule of this.capsules) capsule.quiet();
+      await this.#stopRunners();
       throw error;
     }
 
@@ -134,6 +135,7 @@ export class Launcher implements Server, Host {
       );
       await within(ABORT_GRACE, jobsEnd);
     }
+    await this.#stopRunners();
 
     // A finished job would run again if Redis never heard of it, which is worth the rest of the timeout.
     const owesOutcomes = this.capsules.some(({ fetch }) => fetch.owesOutcomes);
@@ -148,6 +150,10 @@ export class Launcher implements Server, Host {
       events.settled().then(() => events.emit('shutdown')),
     );
     log.info('Stopped');
+  }
+
+  #stopRunners(): Promise<unknown> {
+    return within(STEP_LIMIT, Promise.all(this.capsules.map(({ manager }) => manager.stop())));
   }
 
   async #leave(): Promise<void> {

@@ -2,7 +2,7 @@ import { type Deferred, deferred } from '../support/deferred.js';
 import { MINUTE } from '../support/duration.js';
 import { Processor, type Workshop } from './processor.js';
 
-/** Puts a capsule's processors to work, and replaces one that fails. */
+/** Puts a capsule's processors to work, and picks up after one that fails. */
 export class Manager {
   readonly busy = new Set<Processor>();
   readonly #resting: Processor[] = [];
@@ -17,15 +17,25 @@ export class Manager {
     return this.concurrency - this.busy.size;
   }
 
+  /** Readies every processor now. Otherwise each is made when it is first needed. */
+  async warmUp(): Promise<void> {
+    while (this.#resting.length < this.concurrency) this.#resting.push(this.#newProcessor());
+    await Promise.all(this.#resting.map(({ runner }) => runner.start?.()));
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all([...this.busy, ...this.#resting].map(({ runner }) => runner.stop?.()));
+  }
+
   dispatch(): void {
     while (this.freeProcessors > 0) {
       const task = this.workshop.intake.next(performance.now());
       if (!task) return;
-      const processor = this.#resting.pop() ?? new Processor(this.workshop);
+      const processor = this.#resting.pop() ?? this.#newProcessor();
       this.busy.add(processor);
       processor.run(task).then(
         () => this.#rest(processor),
-        (error) => this.#replace(processor, error),
+        (error) => this.#rescue(processor, error),
       );
     }
   }
@@ -46,22 +56,23 @@ export class Manager {
     }
   }
 
-  #rest(processor: Processor): void {
-    this.#resting.push(processor);
-    this.#vacate(processor);
+  #newProcessor(): Processor {
+    return new Processor(this.workshop, this.workshop.newRunner());
   }
 
   /** A job's errors never get this far, so the fault is ours, and the job is not charged an attempt. */
-  #replace(processor: Processor, error: unknown): void {
+  #rescue(processor: Processor, error: unknown): void {
     const { context, fetch } = this.workshop;
     const { task } = processor;
     context.events.trouble(error);
     if (task && !task.isAbandoned) fetch.settle(task.ticket, { to: 'retry', delay: MINUTE });
     task?.onEnd?.();
-    this.#vacate(processor);
+    processor.task = undefined;
+    this.#rest(processor);
   }
 
-  #vacate(processor: Processor): void {
+  #rest(processor: Processor): void {
+    this.#resting.push(processor);
     this.busy.delete(processor);
     this.dispatch();
     this.workshop.fetch.checkSoon();

@@ -1,10 +1,9 @@
-import type { ServerMiddleware } from '../job/job.js';
 import { formatDuration } from '../support/duration.js';
 import type { ServerContext } from './context.js';
 import type { Fetch } from './fetch.js';
 import type { Intake } from './intake.js';
-import { perform } from './perform.js';
-import { judge, type Verdict } from './retry.js';
+import type { Verdict } from './retry.js';
+import type { Runner } from './runner.js';
 import type { Task } from './task.js';
 
 /** What the processors of one capsule share. */
@@ -12,7 +11,7 @@ export interface Workshop {
   readonly context: ServerContext;
   readonly fetch: Fetch;
   readonly intake: Intake;
-  readonly middleware: readonly ServerMiddleware[];
+  newRunner(): Runner;
 }
 
 /** One slot of a capsule's concurrency. It runs one job after another for as long as there are any. */
@@ -20,20 +19,22 @@ export class Processor {
   task: Task | undefined;
   startedAt = 0;
 
-  constructor(private readonly workshop: Workshop) {}
+  constructor(
+    private readonly workshop: Workshop,
+    readonly runner: Runner,
+  ) {}
 
   async run(first: Task): Promise<void> {
-    const { context, fetch, intake } = this.workshop;
+    const { fetch, intake } = this.workshop;
     let now = performance.now();
     for (this.task = first; this.task; this.task = intake.next(now)) {
       const { task } = this;
       this.startedAt = now;
       let verdict: Verdict | undefined;
       try {
-        await perform(task.worker, task.job, this.workshop.middleware);
+        await this.runner.perform(task);
       } catch (thrown) {
-        if (!task.isAbandoned)
-          verdict = await judge(task, thrown, context.clock.now(), context.config.maxRetries);
+        if (!task.isAbandoned) verdict = await this.runner.judge(task, thrown);
       }
       now = performance.now();
       fetch.pace.finished(now - this.startedAt);

@@ -1,8 +1,12 @@
 import type { Definition } from '../job/definition.js';
 import type { Job } from '../job/job.js';
 import type { StoredJob } from '../job/payload.js';
+import { SECOND } from '../support/duration.js';
 import type { Log } from '../support/log.js';
 import { isRecord } from '../support/options.js';
+
+/** How long an aborted job gets to clean up, before its thread is ended or another process may start it. */
+export const ABORT_GRACE = SECOND / 2;
 
 /** The `job` that user code gets. Its log and signal cost more than a quick job, so they are made on demand. */
 export class RunningJob implements Job {

@@ -14,6 +14,7 @@ export type ErrorCode =
   | 'REDIS_REFUSED'
   | 'REDIS_UNSUITABLE'
   | 'PROCESS_CRASHED'
+  | 'THREAD_CRASHED'
   | 'LEASE_LOST'
   | 'SHUTDOWN'
   | 'CLOSED';

@@ -1,0 +1,36 @@
+import type { ServerMiddleware } from '../job/job.js';
+import type { ServerContext } from './context.js';
+import { perform } from './perform.js';
+import { judge, type Verdict } from './retry.js';
+import type { Task } from './task.js';
+
+/** Where one processor's jobs run. It hears of an abort through the job's signal. */
+export interface Runner {
+  /** Throwing refuses the server's start. */
+  start?(): Promise<void>;
+  /** Runs the job's code, and throws what it throws. */
+  perform(task: Task): unknown;
+  /** Decides what follows from a throw of `perform`. It rejects if the fault was not the job's. */
+  judge(task: Task, thrown: unknown): Promise<Verdict>;
+  stop?(): Promise<void>;
+}
+
+/** What a runner knows of its capsule. */
+export interface Site {
+  readonly context: ServerContext;
+  readonly middleware: readonly ServerMiddleware[];
+}
+
+/** Runs jobs on the server's own thread. */
+export class InlineRunner implements Runner {
+  constructor(private readonly site: Site) {}
+
+  perform({ worker, job }: Task): unknown {
+    return perform(worker, job, this.site.middleware);
+  }
+
+  judge(task: Task, thrown: unknown): Promise<Verdict> {
+    const { clock, config } = this.site.context;
+    return judge(task, thrown, clock.now(), config.maxRetries);
+  }
+}

@@ -1,0 +1,93 @@
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { MessageChannel, Worker } from 'node:worker_threads';
+import { deferred } from '../../support/deferred.js';
+import { formatDuration, MINUTE } from '../../support/duration.js';
+import { YardmasterError } from '../../support/errors.js';
+import type { Log } from '../../support/log.js';
+import { toError } from '../../support/thrown.js';
+import { Channel } from './channel.js';
+import { unpackError } from './portable.js';
+import { type Blueprint, LOADING, type ServerSide, type ThreadData, type ThreadSide } from './protocol.js';
+
+const LONGEST_LOAD = 2 * MINUTE;
+
+/** One worker thread with the app loaded, as the server sees it. */
+export class JobThread {
+  readonly channel: Channel<ThreadSide>;
+  /** Rejects with the cause if the thread ends first. */
+  readonly ready: Promise<void>;
+  /** Set as soon as the thread is known to be ending. */
+  causeOfDeath: Error | undefined;
+  #isReady = false;
+  readonly #worker: Worker;
+  readonly #begun = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
+
+  /** `onEnd` is called only if the thread had become ready, and before any unanswered call rejects. */
+  constructor(blueprint: Blueprint, log: Log, onEnd: (thread: JobThread, cause: Error) => void) {
+    const ready = deferred();
+    this.ready = ready.promise;
+    // A port of its own, as the app's libraries may use `parentPort`.
+    const { port1, port2: port } = new MessageChannel();
+    const data: ThreadData = { ...blueprint, port, begun: this.#begun };
+    const workerData = { yardmasterJobThread: data };
+    this.#worker = new Worker(bootstrap(blueprint), { eval: true, workerData, transferList: [port] });
+
+    this.channel = new Channel(port1);
+    this.channel.listen<ServerSide>({
+      ready: () => {
+        this.#isReady = true;
+        ready.resolve();
+      },
+      log: (level, fields, message) => log[level](message, fields),
+      crash: (error) => void this.kill(unpackError(error)),
+    });
+    this.#worker.on('error', (thrown) => void this.kill(explain(toError(thrown))));
+    this.#worker.on('exit', (code) => {
+      this.channel.drain();
+      this.causeOfDeath ??= crashed(`exited with code ${code}. Look for a call of process.exit().`);
+      if (this.#isReady) onEnd(this, this.causeOfDeath);
+      else ready.reject(this.causeOfDeath);
+      this.channel.close(this.causeOfDeath);
+    });
+
+    const giveUp = () => this.kill(crashed(`made no app within ${formatDuration(LONGEST_LOAD)}.`));
+    const timer = setTimeout(giveUp, LONGEST_LOAD);
+    const cancel = () => clearTimeout(timer);
+    this.ready.then(cancel, cancel);
+  }
+
+  get jobsBegun(): number {
+    return Atomics.load(this.#begun, 0);
+  }
+
+  /** Stops even a busy loop. Calls that are unanswered reject with `cause`. */
+  async kill(cause: Error): Promise<void> {
+    this.causeOfDeath ??= cause;
+    await this.#worker.terminate();
+  }
+}
+
+/** A line that is valid as CommonJS and as a module, since the host's flags decide which it is taken for. */
+function bootstrap(blueprint: Blueprint): string {
+  const url = pathToFileURL(entryFile() ?? blueprint.require).href;
+  return `globalThis[Symbol.for(${JSON.stringify(LOADING)})] = import(${JSON.stringify(url)});`;
+}
+
+/** In a bundle there is none, and no need of one: a bundle is plain JavaScript. */
+function entryFile(): string | undefined {
+  const here = import.meta.url;
+  const file = here?.endsWith('/threads/job-thread.js') && join(dirname(fileURLToPath(here)), 'entry.js');
+  return file && existsSync(file) ? file : undefined;
+}
+
+function explain(error: NodeJS.ErrnoException): Error {
+  return error.code === 'ERR_WORKER_OUT_OF_MEMORY'
+    ? crashed('ran out of memory. Hold less at once, or raise --max-old-space-size.')
+    : error;
+}
+
+function crashed(what: string): YardmasterError {
+  return new YardmasterError('THREAD_CRASHED', `The thread ${what}`);
+}

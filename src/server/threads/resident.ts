@@ -1,0 +1,93 @@
+// The inside of a job thread. It is driven by the app that the thread loads, and not the other way round, so
+// that it comes from the app's own copy of this package even when that copy is part of a bundle.
+import type { ServerOptions } from '../../config/options.js';
+import type { ServerMiddleware } from '../../job/job.js';
+import { deferred } from '../../support/deferred.js';
+import { SECOND } from '../../support/duration.js';
+import { YardmasterError } from '../../support/errors.js';
+import type { Fields, Level, Logger } from '../../support/log.js';
+import { within } from '../../support/sleeper.js';
+import { declaredMiddleware, mismatch } from './blueprint.js';
+import { Channel } from './channel.js';
+import { type LoadedApp, Performer } from './performer.js';
+import { packError, packFields } from './portable.js';
+import { LOADING, type ServerSide, type ThreadData, threadData } from './protocol.js';
+
+/** How long a module that did not wait for its `app.start()` gets to define the rest. */
+const LONGEST_REST = 5 * SECOND;
+
+class Resident {
+  readonly #server: Channel<ServerSide>;
+  readonly #apps: LoadedApp[] = [];
+  readonly #started = deferred<LoadedApp>();
+  #startOptions: ServerOptions | undefined;
+
+  /** Lines go to the server's logger. */
+  readonly logger: Logger = {
+    debug: this.#forward('debug'),
+    info: this.#forward('info'),
+    warn: this.#forward('warn'),
+    error: this.#forward('error'),
+  };
+
+  constructor(private readonly data: ThreadData) {
+    this.#server = new Channel(data.port);
+  }
+
+  /** For each app that the thread's module makes. */
+  welcome(app: LoadedApp): void {
+    if (this.#apps.push(app) > 1) return;
+    // Unhandled rejections arrive here too.
+    process.prependListener('uncaughtException', (thrown) => this.#crash(thrown));
+    this.#serve().catch((thrown) => this.#crash(thrown));
+  }
+
+  /** Stands in for `app.start()`. It never resolves, as the code that waits for a server is the host's. */
+  park(app: LoadedApp, options: ServerOptions): Promise<never> {
+    this.#startOptions ??= options;
+    this.#started.resolve(app);
+    return new Promise(() => {});
+  }
+
+  async #serve(): Promise<void> {
+    const loading: Promise<object> = Reflect.get(globalThis, Symbol.for(LOADING));
+    const loaded = loading.then((exports) => this.#chooseApp(Object.values(exports)));
+    loaded.catch((thrown) => this.#crash(thrown));
+    const app = await Promise.race([this.#started.promise, loaded]);
+
+    const findMismatch = () => mismatch(this.data, app.runtime, this.#middleware(app));
+    if (findMismatch()) await within(LONGEST_REST, loaded);
+    const problem = findMismatch();
+    if (problem) throw new YardmasterError('INVALID_APP', problem);
+
+    const middleware = () => this.#middleware(app);
+    this.#server.listen(new Performer(app, this.data, middleware, () => this.#server.drain()));
+    this.#server.tell('ready');
+  }
+
+  /** A bundle often exports nothing. */
+  #chooseApp(exported: unknown[]): LoadedApp {
+    return this.#apps.find((app) => exported.includes(app)) ?? (this.#apps[0] as LoadedApp);
+  }
+
+  #middleware({ runtime }: LoadedApp): ServerMiddleware[] {
+    const { capsule, middlewareFrom } = this.data;
+    const own =
+      middlewareFrom === 'start'
+        ? this.#startOptions?.capsules?.[capsule]?.middleware
+        : declaredMiddleware(runtime.config, capsule);
+    return [...runtime.middleware, ...(own ?? [])];
+  }
+
+  #forward(level: Level): Logger[Level] {
+    return (fields: Fields, message: string) => this.#server.tell('log', level, packFields(fields), message);
+  }
+
+  #crash(thrown: unknown): never {
+    this.#server.tell('crash', packError(thrown));
+    process.exit(1);
+  }
+}
+
+/** Undefined anywhere but in a job thread. */
+export const resident: Resident | undefined = threadData && new Resident(threadData);

@@ -1,0 +1,124 @@
+import { SECOND } from '../../support/duration.js';
+import { YardmasterError } from '../../support/errors.js';
+import { within } from '../../support/sleeper.js';
+import { toError } from '../../support/thrown.js';
+import type { ServerContext } from '../context.js';
+import { judge, type Verdict } from '../retry.js';
+import type { Runner } from '../runner.js';
+import { ABORT_GRACE } from '../running-job.js';
+import type { Task } from '../task.js';
+import { JobThread } from './job-thread.js';
+import { packError } from './portable.js';
+import type { Blueprint } from './protocol.js';
+
+/** For enqueues that the last job did not wait for. */
+const LONGEST_CLOSE = SECOND / 2;
+
+/** No job's code ran, so no job is to blame. */
+class LoadError extends YardmasterError {
+  constructor({ capsule, require }: Blueprint, cause: Error) {
+    // The stack of someone's own error says where to look.
+    const why = cause.name === 'YardmasterError' ? cause.message : (cause.stack ?? cause.message);
+    super('INVALID_APP', `A thread of capsule ${capsule} could not use ${require}. ${why}`, { cause });
+  }
+}
+
+/** Runs jobs on a worker thread, and replaces the thread when it ends. */
+export class ThreadRunner implements Runner {
+  #thread: JobThread | undefined;
+  /** The thread that threw the latest error, unless that was the end of it. */
+  #thrower: JobThread | undefined;
+  #isStopped = false;
+
+  constructor(
+    private readonly context: ServerContext,
+    private readonly blueprint: Blueprint,
+  ) {}
+
+  async start(): Promise<void> {
+    await this.#readyThread();
+  }
+
+  async perform(task: Task, isSecondTry = false): Promise<void> {
+    const thread = await this.#readyThread();
+    const { jobsBegun } = thread;
+    const { stored, job } = task;
+    try {
+      await this.#attend(task, thread, () => thread.channel.ask('perform', stored.json, job.queue));
+    } catch (thrown) {
+      this.#thrower = thrown === thread.causeOfDeath ? undefined : thread;
+      if (thread.jobsBegun > jobsBegun || job.signal.aborted) throw thrown;
+      if (this.#thrower || isSecondTry) throw new LoadError(this.blueprint, toError(thrown));
+      // What an earlier job left behind ended the thread before this one began.
+      this.context.events.trouble(thrown);
+      await this.perform(task, true);
+    }
+  }
+
+  /** The worker's hooks run where the error was thrown, so that they see it as it was. */
+  async judge(task: Task, thrown: unknown): Promise<Verdict> {
+    if (thrown instanceof LoadError) throw thrown;
+    const { clock, config } = this.context;
+    const thread = this.#thrower;
+    if (!thread) return judge(task, thrown, clock.now(), config.maxRetries);
+
+    const worker = {
+      ...task.worker,
+      retryIn: task.worker.retryIn && (() => thread.channel.ask('retryIn')),
+      retriesExhausted: task.worker.retriesExhausted && (() => thread.channel.ask('retriesExhausted')),
+    };
+    return this.#attend(task, thread, () =>
+      judge({ ...task, worker }, thrown, clock.now(), config.maxRetries),
+    );
+  }
+
+  async stop(): Promise<void> {
+    this.#isStopped = true;
+    const thread = this.#thread;
+    if (!thread) return;
+    if (!thread.channel.isWaiting && thread.jobsBegun > 0)
+      await within(LONGEST_CLOSE, thread.channel.ask('close'));
+    await thread.kill(new YardmasterError('SHUTDOWN', 'The server has stopped.'));
+  }
+
+  /** While the thread works for a job, passes an abort on, and ends the thread if the job does not heed it. */
+  async #attend<T>({ job: { signal } }: Task, thread: JobThread, work: () => Promise<T>): Promise<T> {
+    signal.throwIfAborted();
+    let timer: NodeJS.Timeout | undefined;
+    const abort = () => {
+      thread.channel.tell('abort', packError(signal.reason));
+      timer = setTimeout(() => thread.kill(signal.reason), ABORT_GRACE);
+    };
+    signal.addEventListener('abort', abort);
+    try {
+      return await work();
+    } finally {
+      signal.removeEventListener('abort', abort);
+      clearTimeout(timer);
+    }
+  }
+
+  async #readyThread(): Promise<JobThread> {
+    try {
+      const thread = this.#thread && !this.#thread.causeOfDeath ? this.#thread : this.#spawn();
+      await thread.ready;
+      return thread;
+    } catch (thrown) {
+      throw new LoadError(this.blueprint, toError(thrown));
+    }
+  }
+
+  #spawn(): JobThread {
+    this.#thread = new JobThread(this.blueprint, this.context.log, (thread, cause) =>
+      this.#mourn(thread, cause),
+    );
+    return this.#thread;
+  }
+
+  #mourn(thread: JobThread, cause: Error): void {
+    if (this.#isStopped) return;
+    if (!thread.channel.isWaiting) this.context.events.trouble(cause);
+    // One that ended without ever running a job would probably do so again, so its successor waits for one.
+    if (thread === this.#thread && thread.jobsBegun > 0) this.#spawn();
+  }
+}
