@@ -25,7 +25,7 @@ export class Heartbeat {
   #thread: Worker | undefined;
   #timer: NodeJS.Timeout | undefined;
   #isStopped = false;
-  #reportedAt = 0;
+  #tickedAt = 0;
 
   constructor(
     private readonly context: ServerContext,
@@ -42,6 +42,7 @@ export class Heartbeat {
     const lastEpoch = this.#epoch;
     this.identity = identity;
     if (!this.#isStopped) {
+      this.#tickedAt ||= performance.now();
       this.#timer ??= setInterval(() => this.#tick(), this.#interval);
       // Started before any job, since the first one may block this thread.
       if (this.#thread) this.report();
@@ -63,12 +64,11 @@ export class Heartbeat {
   }
 
   #tick(): void {
-    const [now, last] = [performance.now(), this.#reportedAt];
-    this.#reportedAt = now;
-    if (last > 0 && now - last > 2 * this.#interval + SECOND / 10) {
-      const blocked = formatDuration(now - last - this.#interval);
-      this.context.log.warn(`The event loop was blocked for at least ${blocked}`, {
-        stallMs: Math.round(now - last),
+    const lateness = Math.round(performance.now() - this.#tickedAt - this.#interval);
+    this.#tickedAt = performance.now();
+    if (lateness > this.#interval + SECOND / 10) {
+      this.context.log.warn(`The event loop was blocked for at least ${formatDuration(lateness)}`, {
+        stallMs: lateness,
       });
     }
     if (this.#thread) this.report();
