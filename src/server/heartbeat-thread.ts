@@ -46,13 +46,13 @@ parentPort?.on('message', (latest: Report) => {
   sleeper.wake();
 });
 
-setInterval(() => {
+const stallWatch = setInterval(() => {
   unreported++;
   if (maxStall === undefined) return;
   const stall = formatDuration(currentStall());
   if (currentStall() >= maxStall) {
     say('error', `The event loop has been blocked for ${stall}, which is maxStall. Ending the process.`);
-    process.kill(process.pid, 'SIGKILL');
+    void endProcess();
   } else if (unreported === STALL_INTERVALS + 1) {
     say('warn', `The event loop has been blocked for ${stall}. No job can start or finish until it is free.`);
   }
@@ -60,6 +60,17 @@ setInterval(() => {
 
 function currentStall(): number {
   return unreported > STALL_INTERVALS ? (unreported - 1) * interval : 0;
+}
+
+async function endProcess(): Promise<void> {
+  process.kill(process.pid, 'SIGKILL');
+  // Still here, so this is a container's first process, which ignores that from inside. The inspector can
+  // interrupt JavaScript but not a native call, so the lease is let go too, and the jobs move on anyway.
+  clearInterval(stallWatch);
+  sleeper.stop();
+  const session = new (await import('node:inspector')).Session();
+  session.connectToMainThread();
+  session.post('Runtime.evaluate', { expression: 'process.exit(1)' });
 }
 
 /** `console` would go through the blocked thread. */
