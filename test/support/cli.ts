@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { expect } from 'vitest';
+import { expect, vi } from 'vitest';
 import { test as base } from './fixtures.js';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
@@ -38,7 +38,11 @@ class Child {
   }
 
   async prints(pattern) {
-    await expect.poll(() => this.stdout + this.stderr).toMatch(pattern);
+    // The global `expect.poll` loses track of concurrent tests.
+    await vi.waitFor(() => expect(this.stdout + this.stderr).toMatch(pattern), {
+      timeout: 30_000,
+      interval: 20,
+    });
     return this;
   }
 

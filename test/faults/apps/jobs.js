@@ -1,0 +1,38 @@
+// The app that these tests run. Jobs report to standard output, which no fault of Redis can touch.
+import { existsSync, writeSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Yardmaster } from 'yardmaster';
+
+export const app = new Yardmaster(JSON.parse(process.env.OPTIONS ?? '{}'));
+
+app.useServer(async (job, next) => {
+  const report = (event, reason) => writeSync(1, `${JSON.stringify({ event, id: job.args[0], reason })}\n`);
+  job.signal.addEventListener('abort', () => report('abort', job.signal.reason.code));
+  report('start');
+  await next();
+  report('finish');
+});
+
+/** Ignores its signal. */
+async function untilReleased() {
+  while (!existsSync('released')) await sleep(20);
+}
+
+const workers = {
+  Quick() {},
+  Sleep: (_job, _id, ms) => sleep(ms),
+  Held: untilReleased,
+  async HeldThenFails(job) {
+    await untilReleased();
+    if (job.signal.aborted) throw new Error('too late');
+  },
+  Spin(_job, _id, ms) {
+    for (const end = performance.now() + ms; performance.now() < end; );
+  },
+  async Killer() {
+    await sleep(20);
+    process.kill(process.pid, 'SIGKILL');
+  },
+};
+
+for (const [name, perform] of Object.entries(workers)) app.worker({ name, perform });

@@ -1,0 +1,14 @@
+/** What may stay in Redis once every job has ended and every server has stopped. */
+const LASTING = /^(queues|dead|stat:.*|yardmaster:(format|epoch|bell:.*))$/;
+/** These may too, as long as they are set to expire. */
+const EXPIRING = /^yardmaster:(pulse|promoting|client:.*)$/;
+
+/** The keys that should have gone. */
+export async function leftovers(redis) {
+  const found = [];
+  for (const key of await redis.keys('*')) {
+    const mayStay = LASTING.test(key) || (EXPIRING.test(key) && (await redis.pttl(key)) !== -1);
+    if (!mayStay) found.push(key);
+  }
+  return found;
+}
