@@ -15,6 +15,11 @@ export class UsageError extends YardmasterError {
   }
 }
 
+/** A reader that has left, such as `head` or a closed terminal, is no reason to stop. */
+export function ignoreClosedOutput(): void {
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+}
+
 /** Ends the process, whatever the user's code has left open, once its output has been written. */
 export async function exit(code: number): Promise<never> {
   const flushes = [process.stdout, process.stderr].map(

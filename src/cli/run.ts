@@ -5,17 +5,17 @@ import { formatDuration, SECOND } from '../support/duration.js';
 import { within } from '../support/sleeper.js';
 import { toError } from '../support/thrown.js';
 import { appPath } from './app-path.js';
-import { exit, FAILURE } from './exit.js';
+import { exit, FAILURE, reportFailure } from './exit.js';
 import { applyFlags, type CommonFlags } from './flags.js';
 
 /** For enqueues that are still under way when the last job has ended. */
 const LONGEST_CLOSE = SECOND;
 
-export async function run(flags: CommonFlags): Promise<void> {
+export async function run(flags: CommonFlags, load = loadApp): Promise<void> {
   applyFlags(flags);
   const controls = new Controls();
   const require = appPath();
-  const app = await loadApp(require);
+  const app = await load(require);
   await app.launch({ require }, (server) => controls.attach(app, server));
 }
 
@@ -29,15 +29,17 @@ class Controls {
   constructor() {
     for (const signal of ['TERM', 'INT', 'TSTP', 'TTIN'])
       process.on(`SIG${signal}`, () => this.#obey(signal));
+    // The terminal has closed. Dying at once would count as a crash against the running jobs.
+    process.on('SIGHUP', () => this.#obey('TERM'));
+    // Unhandled rejections arrive here too.
+    process.on('uncaughtException', (thrown) => this.#crash(toError(thrown)));
   }
 
   /** Called just before the server takes its first job. */
   attach(app: Yardmaster, server: Launcher): void {
     this.#running = { app, server };
     server.onSignal = (signal) => this.#obey(signal);
-    // Unhandled rejections arrive here too.
-    process.on('uncaughtException', (thrown) => this.#crash(server, toError(thrown)));
-    if (this.#wasQuietedEarly) void server.quiet();
+    if (this.#wasQuietedEarly || this.#isStopping) void server.quiet();
   }
 
   #obey(signal: string): void {
@@ -48,7 +50,9 @@ class Controls {
     else if (signal === 'TTIN' && server) listRunningJobs(server);
   }
 
-  #crash({ context: { log, events } }: Launcher, error: Error): void {
+  #crash(error: Error): void {
+    if (!this.#running) return void reportFailure(error);
+    const { log, events } = this.#running.server.context;
     log.error('Stopping after an uncaught error. Look for a promise that nothing awaits.', { error });
     if (this.#exitCode !== FAILURE) events.background(events.emit('error', error, {}));
     this.#exitCode = FAILURE;
