@@ -19,6 +19,9 @@ export interface CommonFlags {
   json?: boolean;
 }
 
+/** A restart should not wait long for a job, which goes back to its queue anyway. */
+export const DEV_TIMEOUT = '2';
+
 export function redisFlags(command: Command): Command {
   return command
     .option('--redis <url>', 'the Redis to use (default: REDIS_URL, else localhost)')
@@ -37,11 +40,14 @@ export function appFlags(command: Command): Command {
   );
 }
 
-export function serverFlags(command: Command): Command {
+export function serverFlags(command: Command, defaultTimeout = '25'): Command {
   return appFlags(command)
     .option('-c, --concurrency <number>', 'how many jobs run at once (default: 20)')
     .option('-q, --queue <name[,weight]>', 'a queue to serve; repeat it for more (default: all)', collect)
-    .option('-t, --timeout <seconds>', 'how long shutdown waits for running jobs (default: 25)')
+    .option(
+      '-t, --timeout <seconds>',
+      `how long shutdown waits for running jobs (default: ${defaultTimeout})`,
+    )
     .option('-g, --tag <text>', "a name for this process in listings (default: the folder's)")
     .option('-v, --verbose', 'log successful jobs too');
 }

@@ -1,8 +1,10 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import { VERSION } from '../support/version.js';
-import { reportFailure, USAGE_ERROR } from './exit.js';
-import { serverFlags } from './flags.js';
+import { ignoreClosedOutput, reportFailure, USAGE_ERROR } from './exit.js';
+import { DEV_TIMEOUT, serverFlags } from './flags.js';
+
+ignoreClosedOutput();
 
 const program = new Command('yardmaster')
   .description('Background jobs for TypeScript on Redis')
@@ -13,6 +15,10 @@ const program = new Command('yardmaster')
 serverFlags(program.command('run'))
   .description('run jobs until TERM or INT')
   .action(async (flags) => (await import('./run.js')).run(flags));
+
+serverFlags(program.command('dev'), DEV_TIMEOUT)
+  .description('run jobs on a private Redis, and restart when the code changes')
+  .action(async (flags) => (await import('./dev/command.js')).dev(flags));
 
 try {
   await program.parseAsync();

@@ -1,4 +1,5 @@
 // Merges the sources. From strongest to weakest: flags, code, the environment, the file, defaults.
+import { channel } from 'node:diagnostics_channel';
 import { availableParallelism } from 'node:os';
 import { basename } from 'node:path';
 import type { ServerMiddleware } from '../job/job.js';
@@ -67,6 +68,9 @@ export interface CapsuleConfig {
   readonly queues?: QueueOrder;
 }
 
+/** Hears when no source names a Redis, before anything connects to localhost. `yardmaster dev` then starts one. */
+export const NO_REDIS_NAMED = channel('yardmaster:no-redis-named');
+
 export function loadConfig(options: YardmasterOptions = {}): Config {
   const place = Place.inCode('new Yardmaster()');
   const flags = readFlags();
@@ -82,6 +86,7 @@ export function loadConfig(options: YardmasterOptions = {}): Config {
   const settings = { ...others, ...flags };
   const router = buildRouter(settings.queueRouting, settings.extraQueues ?? []);
   checkQueues(settings, router);
+  if (!settings.redis) NO_REDIS_NAMED.publish({});
   return {
     redis: settings.redis ?? redisAddress({}, place),
     prefix: settings.prefix ?? '',
