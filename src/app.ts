@@ -1,3 +1,4 @@
+import { Admin } from './admin/admin.js';
 import { describeByName, type Enqueued, enqueueAll, type NamedJob } from './client/by-app.js';
 import { Client } from './client/client.js';
 import type { ClientMiddleware } from './client/middleware.js';
@@ -24,6 +25,8 @@ import { callable, Place } from './support/options.js';
 
 /** One application's workers, routing and connection to Redis. Make one, and export it. */
 export class Yardmaster {
+  /** What operators can read and do. */
+  readonly admin: Admin;
   /** @internal */
   readonly runtime: Runtime;
   readonly #client: Client;
@@ -37,6 +40,7 @@ export class Yardmaster {
     const connection = new Connection({ redis: config.redis, prefix: config.prefix, ...outageLog(log) });
     const registry = new Registry(config.hotReload);
     this.runtime = { config, log, connection, registry, events: new Events(log), middleware: [] };
+    this.admin = new Admin(this.runtime);
     this.#client = new Client(connection);
     if (resident) resident.welcome(this);
     else for (const warning of config.warnings) log.warn(warning);

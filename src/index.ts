@@ -1,3 +1,4 @@
+export type { Admin } from './admin/admin.js';
 export { Yardmaster } from './app.js';
 export type { Enqueued, NamedJob } from './client/by-app.js';
 export { BulkError, EnqueueError } from './client/enqueue-error.js';
@@ -5,6 +6,7 @@ export type { ClientMiddleware, OutgoingJob } from './client/middleware.js';
 export type { JobOptions } from './client/template.js';
 export type { JobDescription, Worker } from './client/worker.js';
 export type { CapsuleOptions, ServerOptions, YardmasterOptions } from './config/options.js';
+export type { WorkerInfo } from './features/manifest/manifest.js';
 export type { Job, ServerMiddleware } from './job/job.js';
 export { Fatal, RetryLater } from './job/verdicts.js';
 export type { WorkerOptions } from './job/worker-options.js';

@@ -1,5 +1,6 @@
 import { evictionCheck } from '../server/eviction.js';
 import type { ExtensionFactory } from '../server/extension.js';
+import { manifestPublisher } from './manifest/publisher.js';
 
 /** What every server runs beside the core. Screens see a job in this order. */
-export const EXTENSIONS: readonly ExtensionFactory[] = [evictionCheck];
+export const EXTENSIONS: readonly ExtensionFactory[] = [evictionCheck, manifestPublisher];

@@ -1,0 +1,46 @@
+// What the operators' commands share: they open an app, ask its admin, and print the answer.
+import { Console } from 'node:console';
+import type { Admin } from '../admin/admin.js';
+import { Yardmaster } from '../app.js';
+import { readFlags } from '../config/flags.js';
+import { printable } from '../support/terminal.js';
+import { exit, FAILURE } from './exit.js';
+import { applyFlags, type CommonFlags } from './flags.js';
+
+export interface Operation<Result> {
+  /** Makes the app, if it is not the one that `-r` names or an empty one. */
+  open?(): Promise<Yardmaster>;
+  /** `--json` prints the result as it is. */
+  ask(admin: Admin): Promise<Result>;
+  /** The lines for people. Each is made printable, so users' text can go in as it is. */
+  show(result: Result): readonly string[];
+  /** A reason to exit with 1, after the result has been printed. */
+  failure?(result: Result): string | undefined;
+}
+
+/** Carries out a command, and ends the process. */
+export async function operate<Result>(flags: CommonFlags, operation: Operation<Result>): Promise<never> {
+  const { open = openApp, ask, show, failure } = operation;
+  applyFlags(flags);
+  // Standard output is for the result alone: logs, and whatever the app prints as it loads, go beside it.
+  globalThis.console = new Console(process.stderr);
+  const app = await open();
+  const result = await ask(app.admin).finally(() => app.close());
+
+  await print(flags.json ? [JSON.stringify(result, undefined, 2)] : show(result).map(printable));
+  const reason = failure?.(result);
+  if (reason) console.error(`yardmaster: ${printable(reason)}`);
+  return exit(reason ? FAILURE : 0);
+}
+
+/** Without `-r` the app has no workers, so its admin goes by those that servers have published. */
+async function openApp(): Promise<Yardmaster> {
+  const path = readFlags().require;
+  return path ? (await import('../loader/load-app.js')).loadApp(path) : new Yardmaster();
+}
+
+/** Waits for a slow reader, such as a pager, and lets one such as `head` stop early. */
+function print(lines: readonly string[]): Promise<unknown> {
+  const text = lines.map((line) => `${line}\n`).join('');
+  return new Promise((done) => process.stdout.on('error', done).write(text, done));
+}

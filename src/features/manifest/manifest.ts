@@ -1,0 +1,46 @@
+import { createHash } from 'node:crypto';
+import type { Definition } from '../../job/definition.js';
+import type { Registry } from '../../job/registry.js';
+import type { Router } from '../../routing/router.js';
+
+/** A worker as operators see it. Plain JSON. */
+export interface WorkerInfo extends Pick<Definition, 'name' | 'aliases' | 'attributes' | 'queue' | 'routed'> {
+  /** False for a worker that is only declared, and runs elsewhere. */
+  readonly canPerform: boolean;
+}
+
+/** What a server tells operators about its app, so that their commands need no copy of it. */
+export interface Manifest {
+  readonly workers: readonly WorkerInfo[];
+  readonly rules: readonly (readonly [selector: string, queue: string | null])[];
+  /** The standard queues, then the extra ones. */
+  readonly queues: readonly string[];
+}
+
+export function manifestOf(registry: Registry, router: Router): Manifest {
+  return {
+    workers: registry.all().map(describeWorker).sort(byName),
+    rules: router.rules.map(({ selector, queue }) => [selector.text, queue]),
+    queues: router.queues,
+  };
+}
+
+/** The same for rules that differ only in their spacing. */
+export function routingDigest({ rules }: Router): string {
+  return digest(
+    JSON.stringify(rules.map(({ selector, queue }) => [selector.text.replace(/\s/g, ''), queue])),
+  );
+}
+
+export function digest(text: string): string {
+  return createHash('sha256').update(text).digest('hex').slice(0, 32);
+}
+
+/** By code unit, so that the order is the same in every locale. */
+export function byName(a: { name: string }, b: { name: string }): number {
+  return Number(a.name > b.name) - Number(a.name < b.name);
+}
+
+function describeWorker({ name, aliases, attributes, queue, routed, perform }: Definition): WorkerInfo {
+  return { name, aliases, attributes, queue, routed, canPerform: perform !== undefined };
+}

@@ -1,0 +1,24 @@
+import type { Connection } from '../../store/connection.js';
+import { byName, type Manifest, type WorkerInfo } from './manifest.js';
+import { liveProcesses } from './processes.js';
+import read from './read.lua.js';
+
+/** The live servers' manifests, the newest server's first. With no live server, the last one published. */
+export async function publishedManifests(connection: Connection): Promise<Manifest[]> {
+  const digests = (await liveProcesses(connection)).flatMap(({ fields }) => fields.manifest ?? []);
+  const found = await connection.run<Buffer[]>(read, [...new Set(digests)]);
+  return found.map((json) => JSON.parse(String(json)));
+}
+
+/** Where servers disagree about a worker, as in a rolling deploy, the first manifest describes it. */
+export function mergeWorkers(manifests: readonly Manifest[]): WorkerInfo[] {
+  const merged = new Map<string, WorkerInfo>();
+  const formerNames = new Set<string>();
+  for (const worker of manifests.flatMap(({ workers }) => workers)) {
+    if (formerNames.has(worker.name)) continue;
+    const newer = merged.get(worker.name) ?? worker;
+    merged.set(worker.name, { ...newer, canPerform: newer.canPerform || worker.canPerform });
+    for (const alias of newer.aliases) if (!merged.has(alias)) formerNames.add(alias);
+  }
+  return [...merged.values()].sort(byName);
+}
