@@ -253,8 +253,7 @@ describe('embedded', () => {
       fault: 'throws in a thread',
       code: 'if (!isMainThread) throw new Error("main only");',
       start: "app.start({ require: 'jobs.js' })",
-      message:
-        /INVALID_APP A thread of capsule default could not use .*jobs\.js\. Error: main only\n +at .*jobs\.js/,
+      message: /INVALID_APP A thread of capsule default could not use .*jobs\.js\. jobs\.js:\d+: main only/,
     },
     { fault: 'does not exist', start: "app.start({ require: 'job.js' })", message: /Did you mean jobs\.js/ },
     {
