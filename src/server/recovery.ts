@@ -36,7 +36,8 @@ export class Recovery {
     let moves: [Ticket, Move][] = [];
     for (let total = 0; ; ) {
       const edits: string[] = [];
-      const step = { reason, claim: claim?.name, moves: encodeMoves(moves, edits) };
+      const burial = moves.some(([, { to }]) => to === 'dead') ? crypto.randomUUID() : undefined;
+      const step = { reason, claim: claim?.name, moves: encodeMoves(moves, edits), burial };
       const reply = await this.context.connection.run<Reply>(recover, [
         identity,
         JSON.stringify(step),

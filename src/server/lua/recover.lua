@@ -6,6 +6,9 @@
 --   "crashed" or "left", with a claim; "gone" once no trace of it remains; "alive" if its lease holds.
 --#include claims.lua
 
+-- Far longer than a call is resent.
+local RECEIPT_SECONDS = 60
+
 local identity, step = ARGV[1], cjson.decode(ARGV[2])
 local LAST_FIXED_ARGUMENT = 2
 local process, profile = process_key(identity), prefix .. identity
@@ -31,6 +34,15 @@ if step.claim then
     end
   end
   close_claim(identity, step.claim)
+end
+
+-- The caller announces the deaths that it brought about, so a resend has to report the same moves.
+if step.burial then
+  local receipt = own .. "burial:" .. step.burial
+  if #moved > 0 then
+    redis.call("SET", receipt, cjson.encode(moved), "EX", RECEIPT_SECONDS)
+  end
+  moved = cjson.decode(redis.call("GET", receipt) or "[]")
 end
 
 local newest = redis.call("ZRANGE", claims_key(identity), -1, -1)[1]
