@@ -1,5 +1,5 @@
 import type { Redis } from 'ioredis';
-import { formatDuration, SECOND } from '../support/duration.js';
+import { formatDuration, MINUTE, SECOND } from '../support/duration.js';
 import { describeAddress, type Endpoint, type RedisAddress } from './address.js';
 import { Link } from './link.js';
 import { isReply, RedisError, refusal, willPass } from './redis-error.js';
@@ -8,6 +8,8 @@ import { Watchdog } from './watchdog.js';
 
 /** How long a call waits for a Redis that is away. */
 const PATIENCE = 5 * SECOND;
+/** A frozen host can wake after Redis has forgotten a call's number, and a resend would then happen twice. */
+const OLDEST_RESEND = 5 * MINUTE;
 const RECONNECT_DELAYS = [0, 0, 20, 50, 100, 250];
 
 export interface ConnectionOptions {
@@ -16,8 +18,8 @@ export interface ConnectionOptions {
   /** How long a socket may owe a reply without a sign of life, before it is replaced. */
   silence?: number;
   onReady?(redis: Redis): void;
-  /** A socket was lost, or could not be replaced. */
-  onFault?(error: Error): void;
+  /** A socket was lost, or could not be replaced. It was idle if no call was waiting for it. */
+  onFault?(error: Error, wasIdle: boolean): void;
   /** A call was answered after a fault. */
   onRecovery?(): void;
 }
@@ -28,6 +30,8 @@ interface Call {
   reject(error: RedisError): void;
   /** On the watchdog's clock. */
   deadline: number;
+  /** On the wall clock, which unlike the others runs on while the host is frozen. */
+  madeAt: number;
   /** How many times it was sent without Redis turning it down. */
   unansweredSends: number;
 }
@@ -76,6 +80,7 @@ export class Connection {
         resolve,
         reject,
         deadline: this.#watchdog.now + PATIENCE,
+        madeAt: Date.now(),
         unansweredSends: 0,
       };
       if (this.#calls.add(call).size === 1) this.#watchdog.watch();
@@ -101,6 +106,7 @@ export class Connection {
     link.open(this.prefix).then(
       () => {
         if (link !== this.#link) return;
+        this.#giveUpOverdue();
         this.#state = 'ready';
         this.#hasBeenReady = true;
         this.#options.onReady?.(link.redis);
@@ -129,6 +135,7 @@ export class Connection {
 
   #drop(link: Link | undefined, error: NodeJS.ErrnoException): void {
     if (!link || link !== this.#link) return;
+    const wasIdle = this.#calls.size === 0;
     this.#link = undefined;
     link.destroy();
     this.#chooseNextNode(error);
@@ -142,7 +149,7 @@ export class Connection {
     this.#giveUpOverdue();
     const delay = RECONNECT_DELAYS[this.#faultsInARow++] ?? RECONNECT_DELAYS.at(-1);
     setTimeout(() => this.#reopen(), delay).unref();
-    if (this.#hasBeenReady) this.#options.onFault?.(error);
+    if (this.#hasBeenReady) this.#options.onFault?.(error, wasIdle);
   }
 
   #reopen(): void {
@@ -166,7 +173,8 @@ export class Connection {
   #giveUpOverdue(): void {
     if (this.#state === 'ready') return;
     for (const call of this.#calls) {
-      if (call.deadline > this.#watchdog.now) return;
+      const isTooOld = call.unansweredSends > 0 && Date.now() - call.madeAt > OLDEST_RESEND;
+      if (call.deadline > this.#watchdog.now && !isTooOld) continue;
       const message =
         `Redis at ${this.where} has been unavailable for ${formatDuration(PATIENCE)} (${this.#lastFault}). ` +
         'Check that it is running, and that the redis option or REDIS_URL points to it.';

@@ -7,7 +7,8 @@ export function outageLog(log: Log): Pick<ConnectionOptions, 'onFault' | 'onReco
   let faults = 0;
   let since = 0;
   return {
-    onFault(error) {
+    onFault(error, wasIdle) {
+      if (wasIdle) return;
       if (++faults === 1) since = performance.now();
       if (faults === 2)
         log.error('Redis is unavailable. Trying again until it is back.', { reason: error.message });
