@@ -6,6 +6,7 @@ import { Template } from './client/template.js';
 import { APP, type JobDescription, Worker } from './client/worker.js';
 import { loadConfig, serverConfig } from './config/config.js';
 import type { ServerOptions, YardmasterOptions } from './config/options.js';
+import { routingCheck } from './features/manifest/routing-check.js';
 import { define } from './job/definition.js';
 import type { Job, ServerMiddleware } from './job/job.js';
 import { Registry } from './job/registry.js';
@@ -41,7 +42,7 @@ export class Yardmaster {
     const registry = new Registry(config.hotReload);
     this.runtime = { config, log, connection, registry, events: new Events(log), middleware: [] };
     this.admin = new Admin(this.runtime);
-    this.#client = new Client(connection);
+    this.#client = new Client(connection, routingCheck(this.runtime));
     if (resident) resident.welcome(this);
     else for (const warning of config.warnings) log.warn(warning);
   }

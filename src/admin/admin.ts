@@ -1,5 +1,7 @@
 import type { WorkerInfo } from '../features/manifest/manifest.js';
 import type { Runtime } from '../server/runtime.js';
+import type { CatalogEntry } from './catalog.js';
+import type { Routes, RoutesOptions } from './routes.js';
 
 /**
  * What operators can read and do, as `app.admin`. Results are plain JSON. Each method loads its code when it
@@ -19,5 +21,15 @@ export class Admin {
    */
   async workers(): Promise<WorkerInfo[]> {
     return (await import('./workers.js')).workers(this.#runtime);
+  }
+
+  /** Each worker's queue and the rule that sent it there, with warnings about likely mistakes. */
+  async routes(options: RoutesOptions = {}): Promise<Routes> {
+    return (await import('./routes.js')).routes(this.#runtime, options);
+  }
+
+  /** The entries of all_queues.yml: the fixed queues, and this app's workers that have a queue of their own. */
+  async catalog(): Promise<CatalogEntry[]> {
+    return (await import('./catalog.js')).catalog(this.#runtime);
   }
 }

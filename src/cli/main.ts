@@ -2,7 +2,7 @@
 import { Command, CommanderError } from 'commander';
 import { VERSION } from '../support/version.js';
 import { ignoreClosedOutput, reportFailure, USAGE_ERROR } from './exit.js';
-import { DEV_TIMEOUT, serverFlags } from './flags.js';
+import { appFlags, DEV_TIMEOUT, serverFlags } from './flags.js';
 
 ignoreClosedOutput();
 
@@ -19,6 +19,21 @@ serverFlags(program.command('run'))
 serverFlags(program.command('dev'), DEV_TIMEOUT)
   .description('run jobs on a private Redis, and restart when the code changes')
   .action(async (flags) => (await import('./dev/command.js')).dev(flags));
+
+appFlags(program.command('routes'))
+  .description("show each worker's queue, and the rule that sent it there")
+  .argument('[worker]', 'explain this worker')
+  .option('--select <selector>', 'list the workers that match')
+  .option('--diff <file>', 'show who would move under this config file')
+  .option('--catalog <file>', "take the workers from GitLab's all_queues.yml instead of an app")
+  .option('--check', 'fail if there are warnings')
+  .action(async (worker, flags) => (await import('./routes.js')).routes(worker, flags));
+
+appFlags(program.command('catalog'))
+  .description('write all_queues.yml: the fixed queues, and the workers that have one of their own')
+  .option('-o, --output <file>', 'where to write it', 'all_queues.yml')
+  .option('--check', 'write nothing, and fail if the file is stale')
+  .action(async (flags) => (await import('./catalog.js')).catalog(flags));
 
 try {
   await program.parseAsync();

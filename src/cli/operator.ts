@@ -3,8 +3,9 @@ import { Console } from 'node:console';
 import type { Admin } from '../admin/admin.js';
 import { Yardmaster } from '../app.js';
 import { readFlags } from '../config/flags.js';
+import type { YardmasterError } from '../support/errors.js';
 import { printable } from '../support/terminal.js';
-import { exit, FAILURE } from './exit.js';
+import { exit, FAILURE, UsageError } from './exit.js';
 import { applyFlags, type CommonFlags } from './flags.js';
 
 export interface Operation<Result> {
@@ -14,20 +15,26 @@ export interface Operation<Result> {
   ask(admin: Admin): Promise<Result>;
   /** The lines for people. Each is made printable, so users' text can go in as it is. */
   show(result: Result): readonly string[];
+  /** For standard error, after the result. JSON has them inside it. */
+  warnings?(result: Result): readonly string[];
   /** A reason to exit with 1, after the result has been printed. */
   failure?(result: Result): string | undefined;
 }
 
 /** Carries out a command, and ends the process. */
 export async function operate<Result>(flags: CommonFlags, operation: Operation<Result>): Promise<never> {
-  const { open = openApp, ask, show, failure } = operation;
+  const { open = openApp, ask, show, warnings, failure } = operation;
   applyFlags(flags);
   // Standard output is for the result alone: logs, and whatever the app prints as it loads, go beside it.
   globalThis.console = new Console(process.stderr);
   const app = await open();
-  const result = await ask(app.admin).finally(() => app.close());
+  const result = await ask(app.admin)
+    .catch(blameFlags)
+    .finally(() => app.close());
 
   await print(flags.json ? [JSON.stringify(result, undefined, 2)] : show(result).map(printable));
+  if (!flags.json)
+    for (const warning of warnings?.(result) ?? []) console.error(`Warning: ${printable(warning)}`);
   const reason = failure?.(result);
   if (reason) console.error(`yardmaster: ${printable(reason)}`);
   return exit(reason ? FAILURE : 0);
@@ -37,6 +44,11 @@ export async function operate<Result>(flags: CommonFlags, operation: Operation<R
 async function openApp(): Promise<Yardmaster> {
   const path = readFlags().require;
   return path ? (await import('../loader/load-app.js')).loadApp(path) : new Yardmaster();
+}
+
+/** The admin's options came from the command line, so a mistake in one is wrong usage. */
+function blameFlags(error: YardmasterError): never {
+  throw ['INVALID_OPTION', 'INVALID_SELECTOR'].includes(error.code) ? new UsageError(error.message) : error;
 }
 
 /** Waits for a slow reader, such as a pager, and lets one such as `head` stop early. */

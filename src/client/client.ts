@@ -13,8 +13,9 @@ export class Client {
   readonly #underway = new Set<Promise<unknown>>();
   #isClosed = false;
 
-  constructor(connection: Connection) {
-    this.#outbox = new Outbox(connection);
+  /** `beforeCall` runs each time that jobs are about to go to Redis. */
+  constructor(connection: Connection, beforeCall: () => void) {
+    this.#outbox = new Outbox(connection, beforeCall);
   }
 
   /** All or none. */

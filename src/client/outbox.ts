@@ -52,7 +52,10 @@ export class Outbox {
   #waiting: Parcel[] = [];
   #inFlight: Parcel | undefined;
 
-  constructor(private readonly connection: Connection) {}
+  constructor(
+    private readonly connection: Connection,
+    private readonly beforeCall: () => void,
+  ) {}
 
   /** Resolves once Redis has all of `jobs`; it never has only some. */
   send(jobs: readonly EncodedJob[]): Promise<void> {
@@ -76,6 +79,7 @@ export class Outbox {
     const parcel = this.#waiting.shift();
     if (!parcel) return;
     this.#inFlight = parcel;
+    this.beforeCall();
     this.connection.run(enqueue, parcel.appendTo([this.#id, ++this.#calls])).then(
       () => {
         parcel.delivery.resolve();

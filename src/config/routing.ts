@@ -10,7 +10,9 @@ export interface WrittenRule extends RoutingRule {
   readonly place: Place;
 }
 
-const DEFAULT_RULES: readonly RoutingRule[] = [{ selector: parseSelector('urgency=high'), queue: 'alpha' }];
+export const DEFAULT_RULES: readonly RoutingRule[] = [
+  { selector: parseSelector('urgency=high'), queue: 'alpha' },
+];
 
 /** The queues follow the NATO alphabet but for this one letter. */
 export const BRAVO = 'bravo';

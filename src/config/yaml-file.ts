@@ -42,7 +42,11 @@ export class YamlFile {
   private readonly targets = new Map<Alias, Node>();
   private valuesRead = 0;
 
-  constructor(path: string) {
+  /** `kind` is what errors call the file. */
+  constructor(
+    path: string,
+    private readonly kind = 'config file',
+  ) {
     const nearby = relative('.', path);
     this.name = !nearby || nearby.startsWith('..') || isAbsolute(nearby) ? path : nearby;
     const document = this.parse(this.load(path));
@@ -108,14 +112,14 @@ export class YamlFile {
       const fix = `Check the path. A relative one starts from ${process.cwd()}.`;
       return this.refuse(
         undefined,
-        `the config file ${UNREADABLE[code] ?? `cannot be read (${code})`}. ${fix}`,
+        `the ${this.kind} ${UNREADABLE[code] ?? `cannot be read (${code})`}. ${fix}`,
       );
     }
   }
 
   private parse(bytes: Buffer): Document {
     if (bytes.length > LARGEST_FILE)
-      this.refuse(undefined, 'a config file is 1 MiB at most. Check the path.');
+      this.refuse(undefined, `a ${this.kind} is 1 MiB at most. Check the path.`);
     // A lone CR ends a line in YAML, but not for this parser.
     const source = new TextDecoder().decode(bytes).replace(/\r\n?/g, '\n');
     const document = parseDocument(source, {
