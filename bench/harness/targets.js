@@ -37,3 +37,5 @@ export const betterThan = (peer) =>
 export const under = (bound) => againstBound(`under ${bound}`, (ours) => ours < bound);
 
 export const atMost = (bound) => againstBound(`at most ${bound}`, (ours) => ours <= bound);
+
+export const atLeast = (bound) => againstBound(`at least ${bound}`, (ours) => ours >= bound);
