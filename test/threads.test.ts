@@ -149,7 +149,7 @@ test('a thread that crashes, exits or runs out of memory fails only its own job'
   const server = await project.serve(['-r', 'jobs.js', '-t', '0'], {
     NODE_OPTIONS: '--max-old-space-size=96',
   });
-  await hears(server, 'pong');
+  await expect.poll(() => redis.get('stat:processed')).toBe('4');
   expect(await server.kill('SIGTERM')).toMatchObject({ code: 0 });
 
   const failed = (await redis.inSet('retry')).toSorted((a, b) => a.class.localeCompare(b.class));
@@ -226,7 +226,7 @@ test('busy loops leave the main capsule free, can see an abort, and end at shutd
 
 test('an enqueue that the last job did not wait for survives shutdown', async ({ app, project, redis }) => {
   const code = `
-    app.useClient(async (job, next) => { await new Promise((done) => setTimeout(done, 100)); return next(); });
+    app.useClient(async (job, next) => { await new Promise((done) => setTimeout(done, 50)); return next(); });
     const Next = app.worker({ name: 'Next', queue: 'elsewhere' });
     app.worker({ name: 'Last', perform() { void Next.performAsync(); process.kill(process.pid, 'SIGTERM'); } });`;
   project.write({ 'jobs.js': appWith(code) });

@@ -12,10 +12,10 @@ import { packError } from './portable.js';
 import type { Blueprint } from './protocol.js';
 
 /** For enqueues that the last job did not wait for. */
-const LONGEST_CLOSE = SECOND / 2;
+const LONGEST_CLOSE = SECOND;
 
 /** No job's code ran, so no job is to blame. */
-class LoadError extends YardmasterError {
+class UnusableThread extends YardmasterError {
   constructor({ capsule, require }: Blueprint, cause: Error) {
     // The stack of someone's own error says where to look.
     const why = cause.name === 'YardmasterError' ? cause.message : (cause.stack ?? cause.message);
@@ -48,7 +48,7 @@ export class ThreadRunner implements Runner {
     } catch (thrown) {
       this.#thrower = thrown === thread.causeOfDeath ? undefined : thread;
       if (thread.jobsBegun > jobsBegun || job.signal.aborted) throw thrown;
-      if (this.#thrower || isSecondTry) throw new LoadError(this.blueprint, toError(thrown));
+      if (this.#thrower || isSecondTry) throw new UnusableThread(this.blueprint, toError(thrown));
       // What an earlier job left behind ended the thread before this one began.
       this.context.events.trouble(thrown);
       await this.perform(task, true);
@@ -57,7 +57,7 @@ export class ThreadRunner implements Runner {
 
   /** The worker's hooks run where the error was thrown, so that they see it as it was. */
   async judge(task: Task, thrown: unknown): Promise<Verdict> {
-    if (thrown instanceof LoadError) throw thrown;
+    if (thrown instanceof UnusableThread) throw thrown;
     const { clock, config } = this.context;
     const thread = this.#thrower;
     if (!thread) return judge(task, thrown, clock.now(), config.maxRetries);
@@ -104,7 +104,7 @@ export class ThreadRunner implements Runner {
       await thread.ready;
       return thread;
     } catch (thrown) {
-      throw new LoadError(this.blueprint, toError(thrown));
+      throw new UnusableThread(this.blueprint, toError(thrown));
     }
   }
 
