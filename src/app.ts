@@ -4,7 +4,7 @@ import { Client } from './client/client.js';
 import type { ClientMiddleware } from './client/middleware.js';
 import { Template } from './client/template.js';
 import { APP, type JobDescription, Worker } from './client/worker.js';
-import { loadConfig, serverConfig } from './config/config.js';
+import { loadConfig, type ServerConfig, serverConfig } from './config/config.js';
 import type { ServerOptions, YardmasterOptions } from './config/options.js';
 import { routingCheck } from './features/manifest/routing-check.js';
 import { define } from './job/definition.js';
@@ -111,11 +111,15 @@ export class Yardmaster {
   }
 
   /** @internal The CLI passes `takeControl`, which gets the server just before its first job. */
-  async launch(options: ServerOptions, takeControl?: (server: Launcher) => void): Promise<Launcher> {
+  async launch(
+    options: ServerOptions,
+    takeControl?: (server: Launcher) => void,
+    adjust = (settings: ServerConfig) => settings,
+  ): Promise<Launcher> {
     if (resident) return resident.park(this, options);
     if (this.#closing)
       throw new YardmasterError('CLOSED', 'The app is closed. Make a new one to start again.');
-    const settings = serverConfig(this.runtime.config, options, !takeControl);
+    const settings = adjust(serverConfig(this.runtime.config, options, !takeControl));
     const [running] = this.#servers;
     if (running && this.runtime.config.hotReload) return running;
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import { VERSION } from '../support/version.js';
+import { clusterFlags } from './cluster/flags.js';
 import { ignoreClosedOutput, reportFailure, USAGE_ERROR } from './exit.js';
 import { appFlags, DEV_TIMEOUT, serverFlags } from './flags.js';
 
@@ -14,7 +15,12 @@ const program = new Command('yardmaster')
 // Each command is loaded when it is run, so that a quick one starts quickly.
 serverFlags(program.command('run'))
   .description('run jobs until TERM or INT')
+  .option('--confine', 'serve only the queues of -q, in every capsule')
   .action(async (flags) => (await import('./run.js')).run(flags));
+
+clusterFlags(program.command('cluster'))
+  .description('run one process for each group of queues, and keep them running')
+  .action(async (groups, flags) => (await import('./cluster/cluster.js')).cluster(groups, flags));
 
 serverFlags(program.command('dev'), DEV_TIMEOUT)
   .description('run jobs on a private Redis, and restart when the code changes')

@@ -5,18 +5,25 @@ import { formatDuration, SECOND } from '../support/duration.js';
 import { within } from '../support/sleeper.js';
 import { toError } from '../support/thrown.js';
 import { appPath } from './app-path.js';
+import { confine } from './cluster/confine.js';
+import { joinCluster } from './cluster/member.js';
 import { exit, FAILURE, reportFailure } from './exit.js';
 import { applyFlags, type CommonFlags } from './flags.js';
 
 /** For enqueues that are still under way when the last job has ended. */
 const LONGEST_CLOSE = SECOND;
 
-export async function run(flags: CommonFlags, load = loadApp): Promise<void> {
+export async function run(flags: CommonFlags & { confine?: boolean }, load = loadApp): Promise<void> {
   applyFlags(flags);
   const controls = new Controls();
+  const reportToCluster = joinCluster();
   const require = appPath();
   const app = await load(require);
-  await app.launch({ require }, (server) => controls.attach(app, server));
+  const takeControl = (server: Launcher) => {
+    controls.attach(app, server);
+    reportToCluster?.(server);
+  };
+  await app.launch({ require }, takeControl, flags.confine ? confine : undefined);
 }
 
 /** What the CLI does with the process, and an embedded server leaves to its host: signals, errors and exit. */

@@ -44,7 +44,7 @@ export interface Config {
 /** A server's options, with the defaults filled in and durations in milliseconds. */
 export interface ServerConfig {
   readonly embedded: boolean;
-  /** The first is always `default`. */
+  /** The first is `default`, unless `run --confine` has left it no queue. */
   readonly capsules: CapsuleConfig[];
   readonly shutdownTimeout: number;
   readonly lease: number;

@@ -10,7 +10,7 @@ export class Morgue {
   #nextTrim: Promise<void> | undefined;
 
   constructor(
-    private readonly runtime: Runtime,
+    private readonly runtime: Pick<Runtime, 'connection' | 'events' | 'log'>,
     private readonly settings: ServerConfig,
   ) {}
 

@@ -10,14 +10,14 @@ import { isSuspect } from './suspects.js';
 
 type Reply = [status: Buffer, moved: number[], suspect?: Buffer | null, claim?: RawClaim];
 
-/** Why a process's jobs are taken from it. Only `expired` is checked with Redis. */
-export type Reason = 'expired' | 'leaving';
+/** Why a process's jobs are taken from it. Only `expired` is checked with Redis: `died` is for a witness. */
+export type Reason = 'expired' | 'died' | 'leaving';
 
 /** Returns the jobs of a process to the heads of their queues, and removes every trace of it. */
 export class Recovery {
   readonly #underway = new Set<string>();
 
-  constructor(private readonly context: ServerContext) {}
+  constructor(private readonly context: Omit<ServerContext, 'config' | 'middleware' | 'notices'>) {}
 
   /** For the processes that a beat found expired. */
   recoverExpired(identities: readonly string[]): void {

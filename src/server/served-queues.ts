@@ -18,7 +18,11 @@ export function servedQueues(context: ServerContext, capsule: CapsuleConfig): Se
 }
 
 /** Every queue that no other capsule has, each as heavy as the most urgent worker routed to it. */
-function weighEverything({ config, registry, settings }: ServerContext): Map<string, number> {
+export function weighEverything({
+  config,
+  registry,
+  settings,
+}: Pick<ServerContext, 'config' | 'registry' | 'settings'>): Map<string, number> {
   const weights = new Map<string, number>();
   for (const { queue, attributes, perform } of registry.all()) {
     if (!perform && !config.router.queues.includes(queue)) continue;

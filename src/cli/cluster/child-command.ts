@@ -1,0 +1,47 @@
+import type { CommonFlags } from '../flags.js';
+import type { Group } from './groups.js';
+
+const PASSED_ON = {
+  require: '-r',
+  concurrency: '-c',
+  timeout: '-t',
+  config: '-C',
+  environment: '-e',
+  tag: '-g',
+  verbose: '-v',
+  redis: '--redis',
+  prefix: '--prefix',
+  json: '--json',
+} satisfies Partial<Record<keyof CommonFlags, string>>;
+
+/** The program and its arguments. Paths stay as typed, so that a link to the current release is followed anew. */
+export function childCommand(group: Group, flags: CommonFlags): string[] {
+  const passed = Object.entries(PASSED_ON).flatMap(([name, flag]) => {
+    const value = flags[name as keyof typeof PASSED_ON];
+    return typeof value === 'string' ? [flag, value] : value ? [flag] : [];
+  });
+  // Even a weight of 1 is written, as the order would be strict without any.
+  const queues = [...group].flatMap(([name, weight]) => ['-q', `${name},${weight}`]);
+  return [
+    process.execPath,
+    ...process.execArgv,
+    process.argv[1] as string,
+    'run',
+    ...passed,
+    '--confine',
+    ...queues,
+  ];
+}
+
+export function withoutPassword(flags: CommonFlags): CommonFlags {
+  const url = flags.redis ? new URL(flags.redis.trim()) : undefined;
+  if (!url?.password) return flags;
+  url.password = '***';
+  return { ...flags, redis: url.href };
+}
+
+export function forShell(command: readonly string[]): string {
+  return command
+    .map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))
+    .join(' ');
+}

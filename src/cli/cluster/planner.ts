@@ -1,0 +1,45 @@
+// A process that loads the app, tells the cluster its plan, and ends. See `plan` in plan.ts.
+import { Yardmaster } from '../../app.js';
+import { loadConfig, serverConfig } from '../../config/config.js';
+import { loadApp } from '../../loader/load-app.js';
+import type { Runtime } from '../../server/runtime.js';
+import { weighEverything } from '../../server/served-queues.js';
+import { packError } from '../../server/threads/portable.js';
+import { toError } from '../../support/thrown.js';
+import { appPath } from '../app-path.js';
+import { UsageError } from '../exit.js';
+import { applyFlags } from '../flags.js';
+import { type Catalog, type Plan, planGroups } from './groups.js';
+import type { PlanReply, PlanRequest } from './plan.js';
+
+async function draft({ written, flags }: PlanRequest): Promise<Plan> {
+  applyFlags(flags);
+  const canDoWithoutApp = (flags.dryrun || flags.listQueues) && !flags.require;
+  const path = canDoWithoutApp ? serverConfig(loadConfig(), {}, false).require : appPath();
+  const catalog = catalogOf((path ? await loadApp(path) : new Yardmaster()).runtime);
+  try {
+    return planGroups(written, flags.negate ?? false, catalog);
+  } catch (error) {
+    throw new UsageError(toError(error).message);
+  }
+}
+
+function catalogOf({ config, registry }: Runtime): Catalog {
+  const settings = serverConfig(config, {}, false);
+  const everything = weighEverything({ config, registry, settings: { ...settings, capsules: [] } });
+  const configured = settings.capsules.flatMap(({ queues }) => [...(queues?.weights.keys() ?? [])]);
+  return {
+    everything,
+    configured,
+    known: [...everything.keys(), ...configured, ...registry.all().map(({ queue }) => queue)],
+  };
+}
+
+process.on('disconnect', () => process.exit());
+process.once('message', async (request: PlanRequest) => {
+  const reply: PlanReply = await draft(request).then(
+    (plan) => ({ plan }),
+    (error) => ({ error: packError(error), isUsageError: error instanceof UsageError }),
+  );
+  process.send?.({ yardmaster: reply });
+});
