@@ -1,3 +1,4 @@
+import { channel } from 'node:diagnostics_channel';
 import { Admin } from './admin/admin.js';
 import { describeByName, type Enqueued, enqueueAll, type NamedJob } from './client/by-app.js';
 import { Client } from './client/client.js';
@@ -23,6 +24,9 @@ import { defaultLogger } from './support/default-logger.js';
 import { YardmasterError } from './support/errors.js';
 import { Log } from './support/log.js';
 import { callable, Place } from './support/options.js';
+
+/** @internal Tells a command that only inspects an app that the app is about to take jobs. */
+export const STARTING_ITSELF = channel('yardmaster:starting-itself');
 
 /** One application's workers, routing and connection to Redis. Make one, and export it. */
 export class Yardmaster {
@@ -101,6 +105,7 @@ export class Yardmaster {
    * call `stop()` or `app.close()` when the host shuts down. Under `hotReload` it returns the running server.
    */
   start(options: ServerOptions = {}): Promise<Server> {
+    STARTING_ITSELF.publish(undefined);
     return this.launch(options);
   }
 

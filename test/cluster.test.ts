@@ -136,6 +136,20 @@ test.for([
   expect(await profiles(redis)).toEqual([]);
 });
 
+test('an app that starts a server of its own is refused before it takes a job', async ({
+  app,
+  project,
+  redis,
+}) => {
+  project.write({ 'jobs.js': appWith('await app.start();') });
+  const jid = await push(app, 'Hang');
+
+  const result = await project.yardmaster(['cluster', '-r', 'jobs.js', 'alpha']).exited;
+
+  expect(result).toMatchObject({ code: 1, stderr: expect.stringContaining('calls app.start() as it loads') });
+  expect(await redis.queued('default')).toMatchObject([{ jid }]);
+});
+
 test('it backs off, and then exits with 1, when a dead child cannot start again', async ({
   project,
   start,
