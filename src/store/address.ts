@@ -40,9 +40,8 @@ export interface Endpoint {
 /** Plain data, so that it can be sent to a thread. */
 export interface RedisAddress
   extends Omit<RedisOptions, 'url' | 'host' | 'port' | 'tls' | 'sentinels' | 'cluster'> {
-  /** One Redis, or the known nodes of a cluster. */
+  /** One Redis, the known nodes of a cluster, or, if there is a `name`, the Sentinels. */
   nodes: Endpoint[];
-  sentinels?: Endpoint[];
   tls?: ConnectionOptions;
 }
 
@@ -68,7 +67,7 @@ const url: Reader<UrlParts> = (value, place) => {
   } catch {
     return place.refuse(
       'is not a valid URL. Write redis://user:password@host:6379/0, with characters such as # / ? % in the ' +
-        'password percent-encoded. After a "?", only db and family are understood.',
+        'password percent-encoded, and a number for the database. After a "?", only db and family are understood.',
     );
   }
 };
@@ -143,19 +142,29 @@ export const redisAddress: Reader<RedisAddress> = (value, place) => {
   }
   const read = typeof value === 'string' ? { url: url(value, place) } : redisOptions(value, place);
   const { url: fromUrl, cluster, sentinels, ...given } = read as ReturnType<typeof redisOptions>;
-  const { host, port, tls, ...rest } = { ...cluster?.[0], ...fromUrl, ...given };
+  const { host, port, tls, ...rest } = {
+    ...cluster?.[0],
+    ...impliedBy(sentinels?.[0]),
+    ...fromUrl,
+    ...given,
+  };
   checkTopology(place, cluster, sentinels, rest.name);
+  const nodes = sentinels ?? cluster ?? [{ host, port }];
   return {
-    ...(sentinels?.[0]?.password && {
-      sentinelUsername: sentinels[0].username,
-      sentinelPassword: sentinels[0].password,
-    }),
     ...rest,
-    nodes: (cluster ?? [{ host, port }]).map((node) => endpoint(node, REDIS_PORT)),
-    ...(sentinels && { sentinels: sentinels.map((node) => endpoint(node, SENTINEL_PORT)) }),
+    nodes: nodes.map((node) => endpoint(node, sentinels ? SENTINEL_PORT : REDIS_PORT)),
     ...(tls && { tls: tls === true ? {} : tls }),
   };
 };
+
+/** The user and password in a Sentinel's URL are the Sentinel's own. The rest goes for the primary too. */
+function impliedBy({
+  username,
+  password,
+  ...shared
+}: UrlParts = {}): Omit<RedisOptions, 'url' | 'sentinels' | 'cluster'> {
+  return { ...shared, ...(password && { sentinelUsername: username, sentinelPassword: password }) };
+}
 
 function checkTopology(place: Place, cluster?: unknown[], sentinels?: unknown[], name?: string): void {
   if (cluster && sentinels) place.refuse('has both cluster and sentinels. Keep one.');
@@ -169,8 +178,8 @@ function endpoint({ host = '127.0.0.1', port }: UrlParts, defaultPort: number): 
 }
 
 /** For messages: it has no password. */
-export function describeAddress({ path, sentinels, name, nodes, db }: RedisAddress): string {
-  const hosts = (sentinels ?? nodes).map(({ host, port }) => `${host}:${port}`).join(', ');
-  const where = sentinels ? `"${name}" by Sentinel ${hosts}` : (path ?? hosts);
+export function describeAddress({ path, name, nodes, db }: RedisAddress): string {
+  const hosts = nodes.map(({ host, port }) => `${host}:${port}`).join(', ');
+  const where = name ? `"${name}" by Sentinel ${hosts}` : (path ?? hosts);
   return db ? `${where} (database ${db})` : where;
 }

@@ -2,7 +2,7 @@ import type { Redis } from 'ioredis';
 import { formatDuration, MINUTE, SECOND } from '../support/duration.js';
 import { describeAddress, type Endpoint, type RedisAddress } from './address.js';
 import { Link } from './link.js';
-import { isReply, RedisError, refusal, willPass } from './redis-error.js';
+import { isReply, isUnknownHost, RedisError, refusal, willPass } from './redis-error.js';
 import { type Argument, declaredKeys, failedMidway, runScript, type Script } from './script.js';
 import { Watchdog } from './watchdog.js';
 
@@ -141,8 +141,9 @@ export class Connection {
     this.#chooseNextNode(error);
     this.#lastFault = error.code ?? error.message.replace(/\.$/, '');
 
-    // A name that has resolved before may be gone only while its host restarts.
-    const isWorthWaiting = willPass(error) || (this.#hasBeenReady && error.code === 'ENOTFOUND');
+    // A name that has resolved before may be gone only while its host restarts, and another node's may resolve.
+    const mayResolve = this.#hasBeenReady || this.#faultsInARow + 1 < this.#nodes.length;
+    const isWorthWaiting = willPass(error) || (isUnknownHost(error) && mayResolve);
     if (!isWorthWaiting) for (const call of this.#calls) this.#fail(call, refusal(error, this.where));
 
     this.#state = 'opening';
@@ -177,7 +178,7 @@ export class Connection {
       if (call.deadline > this.#watchdog.now && !isTooOld) continue;
       const message =
         `Redis at ${this.where} has been unavailable for ${formatDuration(PATIENCE)} (${this.#lastFault}). ` +
-        'Check that it is running, and that the redis option or REDIS_URL points to it.';
+        'Check that it is running, and that the redis option or REDIS_URL points to it, with rediss:// if it uses TLS.';
       this.#fail(call, new RedisError('REDIS_UNAVAILABLE', message));
     }
   }

@@ -14,10 +14,10 @@ export class RedisError extends YardmasterError {
 /** Replies that say "not here" or "not now". A fresh connection, a little later, gets past them. */
 const PASSING_REPLY =
   /^(MOVED|ASK|TRYAGAIN|CLUSTERDOWN|LOADING|BUSY|READONLY|MASTERDOWN|UNBLOCKED|NOREPLICAS|ERR max number of clients)\b/;
-const PASSING_NETWORK_FAULT =
-  /^(ECONN\w+|ETIMEDOUT|EPIPE|E(HOST|NET)\w+|EAI_AGAIN|ENOENT|EADDRNOTAVAIL|EMFILE)$/;
+const PASSING_NETWORK_FAULT = /^(ECONN\w+|ETIMEDOUT|EPIPE|E(HOST|NET)\w+|ENOENT|EADDRNOTAVAIL|EMFILE)$/;
 
 const REMEDIES: [cause: RegExp, remedy: string][] = [
+  [/^Sentinel says/, 'Check sentinelUsername and sentinelPassword.'],
   [/^(WRONGPASS|NOAUTH)|invalid password/, 'Check the user and password, as in redis://user:password@host.'],
   [/NOPERM|can't (run|access)/, 'Give the user the permissions that docs/redis.md lists.'],
   [/^OOM/, 'Redis is full: raise its maxmemory, or let servers drain the queues.'],
@@ -27,7 +27,9 @@ const REMEDIES: [cause: RegExp, remedy: string][] = [
     "Another program uses one of Yardmaster's keys. Give the app a prefix, or a database of its own.",
   ],
   [/DB index|SELECT is not allowed/, 'Check the database number.'],
-  [/ENOTFOUND/, 'Check the host name.'],
+  [/ENOTFOUND|EAI_AGAIN/, 'Check the host name.'],
+  [/altnames/, 'Use the host name that is in the certificate, or pass it as tls: { servername }.'],
+  [/certificate required/, "This Redis wants a client's certificate: pass it as tls: { cert, key }."],
   [
     /certificate/i,
     'For a private authority, pass it as redis: { url, tls: { ca } }, or set NODE_EXTRA_CA_CERTS.',
@@ -44,6 +46,11 @@ export function willPass(error: NodeJS.ErrnoException): boolean {
   if (isReply(error)) return PASSING_REPLY.test(error.message);
   if (error.name === 'ParserError') return false;
   return error.code === undefined || PASSING_NETWORK_FAULT.test(error.code);
+}
+
+/** `EAI_AGAIN` too: that is how many resolvers, such as Docker's, answer a name that they do not have. */
+export function isUnknownHost({ code }: NodeJS.ErrnoException): boolean {
+  return code === 'ENOTFOUND' || code === 'EAI_AGAIN';
 }
 
 export function refusal(error: Error, where: string): RedisError {

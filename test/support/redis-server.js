@@ -19,7 +19,7 @@ export class RedisServer {
 
   /** `flags` are redis-server's: `RedisServer.start('--appendonly', 'yes')`. */
   static async start(...flags) {
-    const server = new RedisServer();
+    const server = new this();
     server.flags = flags;
     // Another test may take the port between our finding it and Redis binding it.
     for (let triesLeft = 3; ; triesLeft--) {
@@ -37,15 +37,18 @@ export class RedisServer {
     return `redis://127.0.0.1:${this.port}`;
   }
 
+  commandLine() {
+    return ['--bind', '127.0.0.1', '--port', this.port, '--dir', this.dir, '--save', '', ...this.flags];
+  }
+
   /** Starts again after `stop()`, on the same port and data. */
   start() {
-    const address = ['--bind', '127.0.0.1', '--port', this.port, '--dir', this.dir];
-    this.child = spawn(process.env.REDIS_SERVER ?? 'redis-server', [...address, '--save', '', ...this.flags]);
+    this.child = spawn(process.env.REDIS_SERVER ?? 'redis-server', this.commandLine());
     return new Promise((resolve, reject) => {
       let output = '';
       this.child.stdout.on('data', (chunk) => {
         output += chunk;
-        if (/ready to accept connections/i.test(output)) resolve();
+        if (/ready to accept connections|\+monitor/i.test(output)) resolve();
       });
       this.child.on('error', reject).on('exit', () => reject(new Error(`Redis did not start:\n${output}`)));
     });
