@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { YardmasterError } from '../support/errors.js';
 import { isRecord } from '../support/options.js';
+import { activeJobArguments } from './active-job.js';
 import { DEEPEST_LEVEL } from './encode.js';
 import { replaceMembers, restoreBigIntegers } from './json-text.js';
 
@@ -20,6 +21,8 @@ export type Edits = Record<string, string | number | boolean | Date | undefined>
 
 /** A job as it was read from Redis. Edits go through its text, so `args` and unknown fields keep their bytes. */
 export class StoredJob {
+  #unwrapped: unknown[] | undefined;
+
   constructor(
     readonly json: string,
     readonly fields: Payload,
@@ -55,8 +58,8 @@ export class StoredJob {
   get args(): unknown[] {
     const { wrapped, args } = this.fields;
     if (typeof wrapped !== 'string') return args;
-    const [wrapper] = args;
-    return isRecord(wrapper) && Array.isArray(wrapper.arguments) ? wrapper.arguments : args;
+    this.#unwrapped ??= activeJobArguments(args);
+    return this.#unwrapped;
   }
 
   /** Sidekiq's `retry_count` is absent at first, and 0 after one failure. */

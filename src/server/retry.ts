@@ -1,7 +1,7 @@
 // Decides what becomes of a job that did not succeed. The fields and their meanings are Sidekiq's.
 
 import { backoff, unknownWorkerBackoff } from '../job/backoff.js';
-import { encodeBacktrace } from '../job/backtrace.js';
+import { encodeBacktrace, withoutMarkup } from '../job/backtrace.js';
 import type { Definition } from '../job/definition.js';
 import type { Job } from '../job/job.js';
 import type { Edits, StoredJob } from '../job/payload.js';
@@ -75,7 +75,7 @@ export async function announceExhaustion(
 export function errorFields(stored: StoredJob, error: Error, now: number): Edits {
   const { name, message } = summarize(error);
   return {
-    error_class: name.slice(0, LONGEST_MESSAGE).toWellFormed(),
+    error_class: withoutMarkup(name),
     error_message: message.slice(0, LONGEST_MESSAGE).toWellFormed(),
     error_backtrace: undefined,
     ...(stored.time('failed_at') === undefined && { failed_at: new Date(now) }),
