@@ -17,7 +17,7 @@ end
 # The main pages, and the page of each queue and job that they link to.
 def all_pages
   lists = %w[/ /stats /stats/queues /busy /queues /retries /scheduled /morgue].to_h { |path| [path, page(path)] }
-  links = lists.values.join.scan(%r{href=["'](/(?:queues|retries|scheduled|morgue)/[^"'?]+)}).flatten.uniq
+  links = lists.values.join.scan(%r{href=["'](/queues/\w+|/(?:retries|scheduled|morgue)/[\d.]+-\h+)}).flatten.uniq
   lists.merge(links.to_h { |path| [path, page(path)] })
 end
 
