@@ -1,5 +1,6 @@
 export type { Admin } from './admin/admin.js';
 export type { CatalogEntry } from './admin/catalog.js';
+export type { MigrateOptions, Migration } from './admin/migrate.js';
 export type { Routes, RoutesOptions, WorkerRoute } from './admin/routes.js';
 export { Yardmaster } from './app.js';
 export type { Enqueued, NamedJob } from './client/by-app.js';

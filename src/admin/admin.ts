@@ -1,6 +1,7 @@
 import type { WorkerInfo } from '../features/manifest/manifest.js';
 import type { Runtime } from '../server/runtime.js';
 import type { CatalogEntry } from './catalog.js';
+import type { MigrateOptions, Migration } from './migrate.js';
 import type { Routes, RoutesOptions } from './routes.js';
 
 /**
@@ -31,5 +32,13 @@ export class Admin {
   /** The entries of all_queues.yml: the fixed queues, and this app's workers that have a queue of their own. */
   async catalog(): Promise<CatalogEntry[]> {
     return (await import('./catalog.js')).catalog(this.#runtime);
+  }
+
+  /**
+   * Moves queued, scheduled and retrying jobs to the queues that `workers()` gives their workers, in order.
+   * It is safe beside running servers, and can be interrupted or killed at any moment.
+   */
+  async migrate(options: MigrateOptions = {}): Promise<Migration> {
+    return (await import('./migrate.js')).migrate(this.#runtime, options);
   }
 }

@@ -3,7 +3,7 @@ import { Command, CommanderError } from 'commander';
 import { VERSION } from '../support/version.js';
 import { clusterFlags } from './cluster/flags.js';
 import { ignoreClosedOutput, reportFailure, USAGE_ERROR } from './exit.js';
-import { appFlags, DEV_TIMEOUT, serverFlags } from './flags.js';
+import { appFlags, collect, DEV_TIMEOUT, serverFlags } from './flags.js';
 
 ignoreClosedOutput();
 
@@ -40,6 +40,14 @@ appFlags(program.command('catalog'))
   .option('-o, --output <file>', 'where to write it', 'all_queues.yml')
   .option('--check', 'write nothing, and fail if the file is stale')
   .action(async (flags) => (await import('./catalog.js')).catalog(flags));
+
+appFlags(program.command('migrate'))
+  .description('move waiting jobs to the queues that their workers are routed to now')
+  .option('--dry-run', 'only count')
+  .option('--watch', 'keep going until TERM or INT, as through a rolling deploy')
+  .option('--select <selector>', 'move only the jobs of workers that match')
+  .option('--from <queue>', 'move only jobs that are on this queue; repeat it for more', collect)
+  .action(async (flags) => (await import('./migrate.js')).migrate(flags));
 
 try {
   await program.parseAsync();

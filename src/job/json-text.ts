@@ -10,9 +10,9 @@ function endOfString(json: string, start: number): number {
   }
 }
 
-/** The members of an object, in order: each one's name, and its text from that name to the end of its value. */
-function members(json: string): [name: string, text: string][] {
-  const found: [string, string][] = [];
+/** The members of an object, in order: each one's name, its text from there to the end of its value, and its index. */
+function members(json: string): [name: string, text: string, start: number][] {
+  const found: [string, string, number][] = [];
   let name: string | undefined;
   let start = 0;
   let depth = 0;
@@ -30,7 +30,7 @@ function members(json: string): [name: string, text: string][] {
       depth++;
     } else if (character === '}' || character === ']' || character === ',') {
       if (depth === 1 && name !== undefined) {
-        found.push([name, json.slice(start, at)]);
+        found.push([name, json.slice(start, at), start]);
         name = undefined;
       }
       if (character !== ',') depth--;
@@ -46,6 +46,16 @@ export function replaceMembers(json: string, changes: Record<string, string | un
   for (const [name, value] of Object.entries(changes))
     if (value !== undefined) texts.push(`"${name}":${value}`);
   return `{${texts.join(',')}}`;
+}
+
+/** Sets one member of an object that has some. Even the order and the spacing of the members are kept. */
+export function replaceInPlace(json: string, name: string, value: string): string {
+  const found = members(json).findLast(([each]) => each === name);
+  if (!found) return json.replace(/(?=\}\s*$)/, () => `,"${name}":${value}`);
+  const [, text, start] = found;
+  const old = text.slice(text.indexOf(':', endOfString(text, 0)) + 1).trim();
+  const end = start + text.trimEnd().length;
+  return json.slice(0, end - old.length) + value + json.slice(end);
 }
 
 /** Gives `parsed`, which came from `json`, a bigint for each integer that `JSON.parse` had to round. */

@@ -1,4 +1,4 @@
---#include ../../store/lua/keys.lua
+--#include ../../store/lua/front.lua
 
 local GOLDEN_RATIO = 0.6180339887
 
@@ -8,13 +8,19 @@ local function find_waiting(names, weights)
   for i = 1, #names do
     keys[i] = queue_key(names[i])
   end
-  local left = redis.call("EXISTS", unpack(keys))
+  local left = redis.call("EXISTS", split_queues, unpack(keys))
+  -- While a migration has split a queue, its next jobs are in its front.
+  local any_split = left > 0 and redis.call("EXISTS", split_queues) == 1
   for i = 1, #keys do
-    if left == 0 then
+    if left == 0 and not any_split then
       break
     end
     -- Some other program's key, of another type, must not stop the remaining queues.
     local size = redis.pcall("LLEN", keys[i])
+    if any_split and type(size) == "number" then
+      local head, in_front = head_key(names[i])
+      keys[i], size = head, size + in_front
+    end
     if type(size) == "number" and size > 0 then
       waiting[#waiting + 1] = { name = names[i], key = keys[i], size = size, weight = weights[i], share = 0 }
       left = left - 1

@@ -1,4 +1,5 @@
 --#include bell.lua
+--#include front.lua
 --#include timers.lua
 
 local filled_queues = {}
@@ -7,7 +8,7 @@ local filled_queues = {}
 -- `delay` milliseconds, or the "dead" set. Call it before removing the job from where it was.
 local function place(job, where, queue, delay)
   if where == "head" or where == "tail" then
-    redis.call(where == "head" and "RPUSH" or "LPUSH", queue_key(queue), job)
+    redis.call(where == "head" and "RPUSH" or "LPUSH", where == "head" and head_key(queue) or queue_key(queue), job)
     if not filled_queues[queue] then
       filled_queues[queue] = true
       announce(queue)

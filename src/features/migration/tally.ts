@@ -1,0 +1,52 @@
+import type { Verdict } from './judge.js';
+
+export type JobState = 'queued' | 'scheduled' | 'retrying';
+
+export interface Move {
+  readonly state: JobState;
+  readonly from: string;
+  readonly to: string;
+  count: number;
+}
+
+/** The jobs that have moved. */
+export class Moves {
+  total = 0;
+  readonly #byRoute = new Map<string, Move>();
+
+  add(state: JobState, { from, to }: Pick<Move, 'from' | 'to'>): void {
+    const route = `${state} ${to} ${from}`;
+    const move = this.#byRoute.get(route) ?? { state, from, to, count: 0 };
+    this.#byRoute.set(route, move);
+    move.count++;
+    this.total++;
+  }
+
+  list(): Move[] {
+    return [...this.#byRoute.values()];
+  }
+}
+
+/** The entries that a migration had to leave where they were. */
+export class Leftovers {
+  invalid = 0;
+  readonly #byWorker = new Map<string, number>();
+
+  add(verdict: Verdict, count = 1): void {
+    if (verdict.kind === 'invalid') this.invalid += count;
+    if (verdict.kind === 'unknown')
+      this.#byWorker.set(verdict.worker, (this.#byWorker.get(verdict.worker) ?? 0) + count);
+  }
+
+  absorb(other: Leftovers): void {
+    this.invalid += other.invalid;
+    for (const [worker, count] of other.#byWorker) this.add({ kind: 'unknown', worker }, count);
+  }
+
+  /** The worker with the most jobs comes first. */
+  unknown(): { worker: string; count: number }[] {
+    return Array.from(this.#byWorker, ([worker, count]) => ({ worker, count })).sort(
+      (a, b) => b.count - a.count,
+    );
+  }
+}
