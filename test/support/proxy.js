@@ -121,10 +121,8 @@ class Wire {
     const bytes = this.#lastRequest;
     this.#state = 'delayed';
     this.client.destroy();
-    const closed = new Promise((resolve) => this.redis.on('close', resolve));
-    return () => {
-      this.redis.end(bytes);
-      return closed;
+    return async () => {
+      if (!this.redis.closed) await new Promise((resolve) => this.redis.end(bytes).on('close', resolve));
     };
   }
 
