@@ -19,7 +19,7 @@ const PASSING_NETWORK_FAULT = /^(ECONN\w+|ETIMEDOUT|EPIPE|E(HOST|NET)\w+|ENOENT|
 const REMEDIES: [cause: RegExp, remedy: string][] = [
   [/^Sentinel says/, 'Check sentinelUsername and sentinelPassword.'],
   [/^(WRONGPASS|NOAUTH)|invalid password/, 'Check the user and password, as in redis://user:password@host.'],
-  [/NOPERM|can't (run|access)/, 'Give the user the permissions that docs/redis.md lists.'],
+  [/NOPERM|ACL failure|can't (run|access)/, 'Give the user the permissions that docs/redis.md lists.'],
   [/^OOM/, 'Redis is full: raise its maxmemory, or let servers drain the queues.'],
   [/^CROSSSLOT/, "On Redis Cluster the app's prefix needs a hash tag, like prefix: '{jobs}:'."],
   [
