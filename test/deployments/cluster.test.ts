@@ -6,24 +6,26 @@ import { freePort } from '../support/redis-server.js';
 const SLOTS = 16384;
 const prefix = '{jobs}:';
 
-async function startNode(peer) {
+/** Each node gets an epoch of its own, as from redis-cli. While equal ones are being settled, a slot can move back. */
+async function addNode(peers) {
   const busPort = await freePort();
   const node = await startRedis('--cluster-enabled', 'yes', '--cluster-port', busPort, ...QUICK_REPLICATION);
   node.id = await node.client.cluster('MYID');
-  await peer?.client.cluster('MEET', '127.0.0.1', node.port, busPort);
+  await node.client.cluster('SET-CONFIG-EPOCH', peers.length + 1);
+  for (const { client } of peers) await client.cluster('MEET', '127.0.0.1', node.port, busPort);
   return node;
 }
 
 /** Three primaries. `owner` holds the slot of the prefix. */
 async function startCluster() {
-  const first = await startNode();
-  const nodes = [first, await startNode(first), await startNode(first)];
+  const nodes = [];
+  while (nodes.length < 3) nodes.push(await addNode(nodes));
   const edge = (index) => Math.floor((SLOTS * index) / 3);
   for (const [index, { client }] of nodes.entries())
     await client.cluster('ADDSLOTSRANGE', edge(index), edge(index + 1) - 1);
   for (const { client } of nodes)
     await expect.poll(() => client.cluster('INFO')).toContain('cluster_state:ok');
-  const slot = await first.client.cluster('KEYSLOT', prefix);
+  const slot = await nodes[0].client.cluster('KEYSLOT', prefix);
   const owner = nodes.findLast((_node, index) => edge(index) <= slot);
   return { nodes, slot, owner, others: nodes.filter((node) => node !== owner) };
 }
@@ -60,7 +62,7 @@ test('apps with hash tags spread over a cluster from any address, and one withou
 test('under load, a slot migration and then a failover lose and repeat nothing', async ({ newApp }) => {
   const { nodes, slot, owner: source, others } = await startCluster();
   const [target] = others;
-  const replica = await startNode(target);
+  const replica = await addNode(nodes);
   await expect.poll(() => replica.client.cluster('REPLICATE', target.id)).toBe('OK');
   const app = newApp({ prefix, redis: { cluster: [source.url] } });
   const load = await Load.on(app);

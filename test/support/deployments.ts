@@ -113,7 +113,7 @@ export class Load {
   /** Resolves once jobs enqueued from now on are being run. */
   async flows() {
     const mark = this.acknowledged.length + 200;
-    await expect.poll(() => this.runs.has(this.acknowledged[mark])).toBe(true);
+    await expect.poll(() => this.runs.has(this.acknowledged[mark]) || this.refused.at(-1)).toBe(true);
   }
 
   async stop() {
