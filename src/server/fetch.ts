@@ -114,11 +114,9 @@ export class Fetch {
     const ledger = this.#ledger;
     if (!ledger || this.#turnInFlight) return;
     const wanted = this.#isQuiet ? 0 : this.pace.wanted(this.consumer.freeProcessors, this.#backlog.size);
-    if (!ledger.owed.isEmpty || this.#heard || (wanted > 0 && this.#lead)) {
-      this.#turnInFlight = this.#turn(ledger, wanted);
-    } else if (wanted > 0) {
-      this.#bell.listen(this.consumer.queues.names);
-    }
+    const hasLead = wanted > 0 && this.#lead !== undefined;
+    if (wanted > 0 && !hasLead) this.#bell.listen(this.consumer.queues.names);
+    if (hasLead || this.#heard || !ledger.owed.isEmpty) this.#turnInFlight = this.#turn(ledger, wanted);
   }
 
   async #turn(ledger: Ledger, wanted: number): Promise<void> {
