@@ -8,11 +8,9 @@ import { APP, type JobDescription, Worker } from './client/worker.js';
 import { loadConfig, type ServerConfig, serverConfig } from './config/config.js';
 import type { ServerOptions, YardmasterOptions } from './config/options.js';
 import { routingCheck } from './features/manifest/routing-check.js';
-import { define } from './job/definition.js';
-import type { Job, ServerMiddleware } from './job/job.js';
+import { type AnyArgs, defineWorker, type PlainWorker, type SchemaWorker } from './features/workers.js';
+import type { ServerMiddleware } from './job/job.js';
 import { Registry } from './job/registry.js';
-import type { ArgsSchema } from './job/schema.js';
-import type { WorkerOptions } from './job/worker-options.js';
 import { Events, type Handlers } from './server/events.js';
 import type { Launcher } from './server/launcher.js';
 import type { Runtime } from './server/runtime.js';
@@ -52,23 +50,14 @@ export class Yardmaster {
   }
 
   /** Defines a worker with a schema. Callers pass the schema's input, and `perform` gets its output. */
-  worker<Input extends readonly unknown[], Output extends readonly unknown[]>(
-    options: WorkerOptions & {
-      /** A Standard Schema for the list of arguments. It is checked at enqueue, and again before each run. */
-      args: ArgsSchema<Input, Output>;
-      perform?: (job: Job, ...args: NoInfer<Output>) => unknown;
-    },
-  ): Worker<Input>;
+  worker<Input extends AnyArgs, Output extends AnyArgs>(options: SchemaWorker<Input, Output>): Worker<Input>;
   /** Defines a worker, and routes it to its queue. The types of its arguments come from `perform`. */
-  worker<Args extends readonly unknown[] = unknown[]>(
-    options: WorkerOptions & {
-      /** Does the work, at least once. Leave it out for a worker that runs elsewhere, in Ruby say. */
-      perform?: (job: Job, ...args: Args) => unknown;
-    },
-  ): Worker<Args>;
+  worker<Args extends AnyArgs>(options: PlainWorker<Args, NoInfer<Args>>): Worker<Args>;
+  /** Defines a worker whose `key` stands above `perform`, and so cannot take its types from there. */
+  worker<Args extends AnyArgs, KeyArgs extends Args>(options: PlainWorker<Args, KeyArgs>): Worker<Args>;
   worker(options: unknown): Worker {
     const { config, registry } = this.runtime;
-    const definition = define(options, config.router);
+    const definition = defineWorker(options, config.router);
     registry.add(definition);
     return new Worker(this, this.#client, new Template(definition, config.maxJobSize));
   }
@@ -81,8 +70,7 @@ export class Yardmaster {
   /** Enqueues a job by its worker's name, which this app need not know. Resolves to the jid. */
   async push(job: NamedJob): Promise<string> {
     const encoded = describeByName(job, this.runtime.registry, this.runtime.config);
-    await this.#client.send([encoded]);
-    return encoded.jid;
+    return (await this.#client.send([encoded])).get(encoded.jid) ?? encoded.jid;
   }
 
   /** Adds middleware around every enqueue. The first added is outermost. */

@@ -2,7 +2,7 @@ import { Place } from '../support/options.js';
 import { toError } from '../support/thrown.js';
 import type { Client } from './client.js';
 import { BulkError } from './enqueue-error.js';
-import { fillsACall } from './outbox.js';
+import { fillsACall } from './parcel.js';
 import type { EncodedJob, Template } from './template.js';
 
 type Tuples = Iterable<unknown> | AsyncIterable<unknown>;
@@ -64,7 +64,7 @@ export class Bulk {
     }
     const job = this.template.encode(args as unknown[]);
     this.#count++;
-    this.#characters += job.json.length;
+    this.#characters += job.size;
     return fillsACall(this.#slice.push(job), this.#characters);
   }
 
@@ -84,8 +84,8 @@ export class Bulk {
   }
 
   async #deliver(slice: EncodedJob[]): Promise<void> {
-    await this.client.send(slice);
-    for (const { jid } of slice) this.#jids.push(jid);
+    const duplicates = await this.client.send(slice);
+    for (const { jid } of slice) this.#jids.push(duplicates.size === 0 ? jid : (duplicates.get(jid) ?? jid));
   }
 
   async #finish(): Promise<void> {

@@ -46,10 +46,11 @@ export async function enqueueAll(client: Client, given: readonly JobDescription[
     if (value.client !== client)
       place.refuse(`is a job of another app. Enqueue it with the app that defined ${value.worker}.`);
     const job = value.template.encode(value.args);
-    characters += job.json.length;
+    characters += job.size;
     return characters > MOST_CHARACTERS ? tooMuch('256 MiB') : job;
   };
   const jobs = listOf(encoded)(given, IN_ENQUEUE);
-  if (jobs.length > 0) await client.send(jobs);
-  return jobs.map(({ jid }) => ({ jid, duplicate: false }));
+  if (jobs.length === 0) return [];
+  const duplicates = await client.send(jobs);
+  return jobs.map(({ jid }) => ({ jid: duplicates.get(jid) ?? jid, duplicate: duplicates.has(jid) }));
 }

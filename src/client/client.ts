@@ -3,6 +3,7 @@ import type { Connection } from '../store/connection.js';
 import { YardmasterError } from '../support/errors.js';
 import { type ClientMiddleware, sendThrough } from './middleware.js';
 import { Outbox } from './outbox.js';
+import type { Duplicates } from './parcel.js';
 import type { EncodedJob } from './template.js';
 
 /** Takes encoded jobs past their schemas and the middleware, to the outbox. */
@@ -19,7 +20,7 @@ export class Client {
   }
 
   /** All or none. */
-  send(jobs: readonly EncodedJob[]): Promise<void> {
+  send(jobs: readonly EncodedJob[]): Promise<Duplicates> {
     if (this.#isClosed) {
       throw new YardmasterError(
         'CLOSED',
@@ -43,7 +44,7 @@ export class Client {
     await this.#outbox.flush();
   }
 
-  async #screenAndSend(jobs: readonly EncodedJob[]): Promise<void> {
+  async #screenAndSend(jobs: readonly EncodedJob[]): Promise<Duplicates> {
     for (const { template, argsJson } of jobs) {
       const { name, schema } = template.worker;
       // The schema sees what the server will see.

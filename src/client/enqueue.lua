@@ -1,65 +1,108 @@
 #!lua
--- Adds a client's jobs, all or none. Returns "added", or "repeated" if this call has been here before.
--- After the client's id and the call's number come groups: a queue, a timing ("in" or "at") and
--- its milliseconds, a count, and that many jobs, each lacking its times and closing brace.
+-- Adds a client's jobs, all or none. A call that has been here before adds nothing, and gets the same reply.
+-- Returns "added", or if some were dropped as duplicates, JSON that gives for each the jid that stands.
+--
+-- After the client's id and the call's number come groups: a queue, a timing ("in" or "at"), its
+-- milliseconds, and a number of runs. A run is the start that its jobs' JSON has in common, a count, whether
+-- they have ties, and for each job the rest of its JSON from the jid on, less the times, and any ties.
 --#include ../store/lua/bell.lua
 --#include ../store/lua/timers.lua
+--#include ../store/lua/hooks.lua
+--#include ../features/enqueue-hooks.lua
 
 -- Far longer than a client resends, or the network holds on to a call.
 local MEMORY_SECONDS = "600"
 -- Lua's stack limits the arguments of one command.
 local JOBS_PER_COMMAND = 1000
+local JID_LENGTH = 24
 
 local last_call, number = own .. "client:" .. ARGV[1], ARGV[2]
-if tonumber(number) <= tonumber(redis.call("GET", last_call) or 0) then
-  return "repeated"
+local last_number, last_reply = string.match(redis.call("GET", last_call) or "0 ", "(%d+) (.*)")
+if tonumber(number) <= tonumber(last_number) then
+  return last_reply
 end
 
-local function read_groups()
-  local groups, at = {}, 3
-  while ARGV[at] do
-    local queue, timing, ms, count = ARGV[at], ARGV[at + 1], ARGV[at + 2], ARGV[at + 3]
-    local due = timing == "at" and tonumber(ms) or now + ms
-    groups[#groups + 1] = { queue = queue, due = due > now and due, first = at + 4, last = at + 3 + count }
-    at = at + 4 + count
+local at, stamp = 3, string.format("%.3f", math.floor(now) / 1000)
+
+local function read_run(group)
+  local opening, count, is_tied = ARGV[at], ARGV[at + 1], ARGV[at + 2] == "1"
+  local jobs, size, ending, step = group.jobs, #group.jobs, group.ending, is_tied and 2 or 1
+  for i = at + 3, at + 2 + count * step, step do
+    size = size + 1
+    jobs[size] = opening .. ARGV[i] .. ending
+    if is_tied then
+      group.tied = group.tied or {}
+      group.tied[size] = { string.sub(ARGV[i], 1, JID_LENGTH), ARGV[i + 1] }
+    end
   end
-  return groups
+  at = at + 3 + count * step
 end
 
-local stamp = seconds(now)
-
-local function push(group, first, last)
-  local ending, jobs = ',"created_at":' .. stamp .. ',"enqueued_at":' .. stamp .. "}", {}
-  for i = first, last do
-    jobs[i - first + 1] = ARGV[i] .. ending
+local function read_group()
+  local queue, timing, ms, runs = unpack(ARGV, at, at + 3)
+  local due = math.max(now, timing == "at" and tonumber(ms) or now + ms)
+  local group = { queue = queue, due = due, jobs = {}, key = due > now and prefix .. "schedule" or queue_key(queue) }
+  group.ending = ',"created_at":' .. stamp .. (due > now and "}" or ',"enqueued_at":' .. stamp .. "}")
+  at = at + 4
+  for _ = 1, tonumber(runs) do
+    read_run(group)
   end
-  redis.call("LPUSH", queue_key(group.queue), unpack(jobs))
+  return group
+end
+
+local duplicates = {}
+
+local function is_duplicate(group, job, jid, ties)
+  for name, tie in pairs(cjson.decode(ties)) do
+    duplicates[jid] = duplicates[jid] or hooks.enqueues[name] and hooks.enqueues[name](tie, jid, job, group.queue, group.due)
+  end
+  return duplicates[jid]
+end
+
+local function without_duplicates(group)
+  local kept = {}
+  for i, job in ipairs(group.jobs) do
+    if not (group.tied[i] and is_duplicate(group, job, unpack(group.tied[i]))) then
+      kept[#kept + 1] = job
+    end
+  end
+  return kept
+end
+
+local function push(group, jobs, first, last)
+  redis.call("LPUSH", group.key, unpack(jobs, first, last))
   announce(group.queue)
 end
 
-local function schedule(group, first, last)
-  local ending, score, entries = ',"created_at":' .. stamp .. "}", seconds(group.due), {}
+local function schedule(group, jobs, first, last)
+  local score, entries = seconds(group.due), {}
   for i = first, last do
     entries[#entries + 1] = score
-    entries[#entries + 1] = ARGV[i] .. ending
+    entries[#entries + 1] = jobs[i]
   end
-  alert_schedulers(prefix .. "schedule", group.due)
-  redis.call("ZADD", prefix .. "schedule", unpack(entries))
+  alert_schedulers(group.key, group.due)
+  redis.call("ZADD", group.key, unpack(entries))
 end
 
-local groups = read_groups()
+local groups = {}
+while ARGV[at] do
+  groups[#groups + 1] = read_group()
+end
 
 -- Redis rolls nothing back, so a key of the wrong type has to fail the call before the first write.
-for i = 2, #groups do
-  redis.call(groups[i].due and "ZCARD" or "LLEN", groups[i].due and prefix .. "schedule" or queue_key(groups[i].queue))
+for _, group in ipairs(groups) do
+  if #groups > 1 or group.tied then
+    redis.call(group.due > now and "ZCARD" or "LLEN", group.key)
+  end
 end
 
 for _, group in ipairs(groups) do
-  local add = group.due and schedule or push
-  for first = group.first, group.last, JOBS_PER_COMMAND do
-    add(group, first, math.min(first + JOBS_PER_COMMAND - 1, group.last))
+  local add, jobs = group.due > now and schedule or push, group.tied and without_duplicates(group) or group.jobs
+  for first = 1, #jobs, JOBS_PER_COMMAND do
+    add(group, jobs, first, math.min(first + JOBS_PER_COMMAND - 1, #jobs))
   end
 end
 
-redis.call("SET", last_call, number, "EX", MEMORY_SECONDS)
-return "added"
+local reply = next(duplicates) and cjson.encode(duplicates) or "added"
+redis.call("SET", last_call, number .. " " .. reply, "EX", MEMORY_SECONDS)
+return reply

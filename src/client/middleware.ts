@@ -1,6 +1,7 @@
 import { traverse } from '../job/middleware.js';
 import { deferred } from '../support/deferred.js';
 import { Place } from '../support/options.js';
+import type { Duplicates } from './parcel.js';
 import { type EncodedJob, readJobOptions } from './template.js';
 
 /** A job on its way out. Middleware may change `queue`, `args` and `context` before it calls `next`. */
@@ -25,9 +26,9 @@ const IN_MIDDLEWARE = Place.inCode('The job from client middleware');
 export async function sendThrough(
   chain: readonly ClientMiddleware[],
   jobs: readonly EncodedJob[],
-  send: (jobs: EncodedJob[]) => Promise<void>,
-): Promise<void> {
-  const delivery = deferred();
+  send: (jobs: EncodedJob[]) => Promise<Duplicates>,
+): Promise<Duplicates> {
+  const delivery = deferred<Duplicates>();
   const arrivals: Promise<EncodedJob | undefined>[] = [];
   const journeys = jobs.map((job) => {
     const arrival = deferred<EncodedJob | undefined>();
@@ -35,14 +36,14 @@ export async function sendThrough(
     const outgoing = toOutgoing(job);
     const journey = traverse(chain, outgoing, () => {
       arrival.resolve(withEdits(job, outgoing));
-      return delivery.promise.then(() => job.jid);
+      return delivery.promise.then((duplicates) => duplicates.get(job.jid) ?? job.jid);
     });
     journey.then(() => arrival.resolve(undefined), arrival.reject);
     return journey;
   });
   delivery.resolve(Promise.all(arrivals).then((arrived) => send(arrived.filter((job) => job !== undefined))));
   // The delivery is awaited itself, so that no middleware can turn a failed enqueue into a jid.
-  await Promise.all([delivery.promise, ...journeys]);
+  return (await Promise.all([delivery.promise, ...journeys]))[0];
 }
 
 /** Copies, so that edits reach neither the caller's objects nor other jobs. */

@@ -1,46 +1,12 @@
 import { newJid } from '../job/jid.js';
 import type { Connection } from '../store/connection.js';
 import type { RedisError } from '../store/redis-error.js';
-import type { Argument } from '../store/script.js';
-import { deferred } from '../support/deferred.js';
 import enqueue from './enqueue.lua.js';
 import { EnqueueError } from './enqueue-error.js';
+import { type Duplicates, Parcel } from './parcel.js';
 import type { EncodedJob } from './template.js';
 
-/** One call holds Redis for about a millisecond at most, unless a single all-or-none group is larger. */
-export function fillsACall(jobs: number, characters: number): boolean {
-  return jobs >= 1000 || characters >= 1024 * 1024;
-}
-
-/** The jobs that share one call to Redis. */
-class Parcel {
-  readonly delivery = deferred();
-  readonly #byDestination = new Map<string, EncodedJob[]>();
-  #jobs = 0;
-  #characters = 0;
-
-  get isFull(): boolean {
-    return fillsACall(this.#jobs, this.#characters);
-  }
-
-  add(job: EncodedJob): void {
-    const { destination } = job.template;
-    const group = this.#byDestination.get(destination);
-    if (group) group.push(job);
-    else this.#byDestination.set(destination, [job]);
-    this.#jobs++;
-    this.#characters += job.json.length;
-  }
-
-  appendTo(args: Argument[]): Argument[] {
-    for (const group of this.#byDestination.values()) {
-      const { queue, timing } = (group[0] as EncodedJob).template;
-      args.push(queue, timing.kind, timing.ms, group.length);
-      for (const job of group) args.push(job.json);
-    }
-    return args;
-  }
-}
+const NO_DUPLICATES: Duplicates = new Map();
 
 /**
  * Sends jobs in order, one numbered call at a time. Those that come in the same tick, or while a call is
@@ -58,7 +24,7 @@ export class Outbox {
   ) {}
 
   /** Resolves once Redis has all of `jobs`; it never has only some. */
-  send(jobs: readonly EncodedJob[]): Promise<void> {
+  send(jobs: readonly EncodedJob[]): Promise<Duplicates> {
     let parcel = this.#waiting.at(-1);
     if (!parcel || parcel.isFull) {
       parcel = new Parcel();
@@ -80,9 +46,9 @@ export class Outbox {
     if (!parcel) return;
     this.#inFlight = parcel;
     this.beforeCall();
-    this.connection.run(enqueue, parcel.appendTo([this.#id, ++this.#calls])).then(
-      () => {
-        parcel.delivery.resolve();
+    this.connection.run<Buffer>(enqueue, parcel.appendTo([this.#id, ++this.#calls])).then(
+      (reply) => {
+        parcel.delivery.resolve(readDuplicates(String(reply)));
         this.#moveOn();
       },
       (error: RedisError) => {
@@ -99,4 +65,8 @@ export class Outbox {
     this.#inFlight = undefined;
     this.#sendNext();
   }
+}
+
+function readDuplicates(reply: string): Duplicates {
+  return reply === 'added' ? NO_DUPLICATES : new Map(Object.entries(JSON.parse(reply)));
 }

@@ -31,12 +31,15 @@ interface Overrides {
   context?: Record<string, unknown>;
 }
 
-/** A job on its way to Redis. Its JSON is left open, for Redis to add the times from its own clock. */
+/** A job on its way to Redis. Its JSON is its template's opening, `rest`, and the times, which Redis adds. */
 export interface EncodedJob {
   readonly template: Template;
   readonly jid: string;
   readonly argsJson: string;
-  readonly json: string;
+  readonly tiesJson: string | undefined;
+  readonly rest: string;
+  /** In characters. */
+  readonly size: number;
 }
 
 const AT_ONCE: Timing = { kind: 'in', ms: 0 };
@@ -73,7 +76,8 @@ export class Template {
   /** The same for jobs that go to the same place at the same time. */
   readonly destination: string;
   readonly contextJson: string | undefined;
-  readonly #opening: string;
+  /** The start of each job's JSON, up to its jid. */
+  readonly opening: string;
 
   constructor(
     readonly worker: Definition,
@@ -90,7 +94,7 @@ export class Template {
     const identity = `"class":"${worker.name}","queue":"${this.queue}"`;
     const routed = worker.routed && queue === undefined ? ',"routed":true' : '';
     const extras = this.contextJson && this.contextJson !== '{}' ? `,"context":${this.contextJson}` : '';
-    this.#opening = `{${identity}${routed},"retry":${retry},"backtrace":${BACKTRACE_LINES}${extras},"jid":"`;
+    this.opening = `{${identity}${routed},"retry":${retry},"backtrace":${BACKTRACE_LINES}${extras},"jid":"`;
   }
 
   with(overrides: Overrides): Template {
@@ -98,13 +102,17 @@ export class Template {
   }
 
   encode(args: readonly unknown[], jid = newJid()): EncodedJob {
-    const { name } = this.worker;
-    const argsJson = encode(name, 'args', withoutTrailingUndefined(args), this.maxJobSize);
-    const json = `${this.#opening}${jid}","args":${argsJson}`;
+    const { name, tie } = this.worker;
+    const given = withoutTrailingUndefined(args);
+    const argsJson = encode(name, 'args', given, this.maxJobSize);
+    const tiesJson = tie && JSON.stringify(tie(given));
+    const rest = tiesJson ? `${jid}","ties":${tiesJson},"args":${argsJson}` : `${jid}","args":${argsJson}`;
+    const size = this.opening.length + rest.length;
     // A character takes three bytes at most, so most jobs need no measuring.
     const room = this.maxJobSize - TIMES_SIZE;
-    if (json.length * 3 > room && Buffer.byteLength(json) > room) throw tooLarge(name, this.maxJobSize);
-    return { template: this, jid, argsJson, json };
+    if (size * 3 > room && Buffer.byteLength(this.opening + rest) > room)
+      throw tooLarge(name, this.maxJobSize);
+    return { template: this, jid, argsJson, tiesJson, rest, size };
   }
 }
 

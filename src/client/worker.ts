@@ -90,7 +90,6 @@ export class Worker<Args extends readonly unknown[] = unknown[]> {
 
   async #enqueue(template: Template, args: readonly unknown[]): Promise<string> {
     const job = template.encode(args);
-    await this.#client.send([job]);
-    return job.jid;
+    return (await this.#client.send([job])).get(job.jid) ?? job.jid;
   }
 }

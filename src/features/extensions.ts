@@ -1,8 +1,16 @@
 import { evictionCheck } from '../server/eviction.js';
 import type { ExtensionFactory } from '../server/extension.js';
+import { lockScreen } from './deduplication/screen.js';
+import { GateScreen } from './gates/screen.js';
 import { manifestPublisher } from './manifest/publisher.js';
 import { orphanWatch } from './migration/orphans.js';
+import { RuleBook } from './rules/book.js';
 import { sharedQueueCheck } from './sidekiq/shared-queues.js';
+
+const trafficControl: ExtensionFactory = ({ context }) => {
+  const rules = new RuleBook(context);
+  return { screen: [rules, new GateScreen(rules), lockScreen] };
+};
 
 /** What every server runs beside the core. Screens see a job in this order. */
 export const EXTENSIONS: readonly ExtensionFactory[] = [
@@ -10,4 +18,5 @@ export const EXTENSIONS: readonly ExtensionFactory[] = [
   sharedQueueCheck,
   manifestPublisher,
   orphanWatch,
+  trafficControl,
 ];

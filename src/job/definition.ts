@@ -1,5 +1,5 @@
 import { type Attributes, RESOURCE_BOUNDARIES, URGENCIES } from '../routing/attributes.js';
-import { queueName } from '../routing/queues.js';
+import { DEFAULT_QUEUE, queueName } from '../routing/queues.js';
 import type { Router } from '../routing/router.js';
 import {
   boolean,
@@ -10,7 +10,9 @@ import {
   oneOf,
   options,
   Place,
+  type Read,
   type Reader,
+  type Shape,
 } from '../support/options.js';
 import type { Job } from './job.js';
 import { type ArgsSchema, argsSchema } from './schema.js';
@@ -31,7 +33,19 @@ export interface Definition extends Pick<WorkerOptions, 'retryIn' | 'retriesExha
   readonly schema: ArgsSchema | undefined;
   /** Undefined for a worker that runs elsewhere. */
   readonly perform: Perform | undefined;
+  /** The options that belong to features, as their readers returned them. */
+  readonly features: Readonly<Record<string, unknown>>;
+  /** Makes the ties of a job from its arguments, if this worker's jobs have any. */
+  readonly tie?: (args: readonly unknown[]) => Record<string, unknown>;
 }
+
+const DEFAULT_ATTRIBUTES = {
+  urgency: 'low',
+  resourceBoundary: 'unknown',
+  hasExternalDependencies: false,
+  idempotent: false,
+  tags: [],
+} as const;
 
 /** What a selector can name. Sidekiq's Web UI also prints worker names unescaped. */
 export const label: Reader<string> = matching(
@@ -44,7 +58,7 @@ export const retryLimit: Reader<number | boolean> = (value, place) =>
     ? (value as number | boolean)
     : place.expected('a number of retries, or false to discard a failed job', value);
 
-const workerOptions = options({
+const CORE_OPTIONS = {
   name: label,
   aliases: listOf(label),
   urgency: oneOf(URGENCIES),
@@ -61,11 +75,16 @@ const workerOptions = options({
   retriesExhausted: callable<WorkerOptions['retriesExhausted']>(),
   args: argsSchema,
   perform: callable<Perform>(),
-});
+};
 
-export function define(given: unknown, router: Router): Definition {
+export function define(given: unknown, router: Router, featureOptions: Shape = {}): Definition {
   const place: Place = Place.inCode(
     isRecord(given) && given.name ? `Worker ${String(given.name)}` : 'app.worker()',
+  );
+  const read = Object.entries(options({ ...featureOptions, ...CORE_OPTIONS })(given, place));
+  const features = Object.fromEntries(read.filter(([option]) => option in featureOptions));
+  const core: Read<typeof CORE_OPTIONS> = Object.fromEntries(
+    read.filter(([option]) => option in CORE_OPTIONS),
   );
   const {
     name,
@@ -73,23 +92,16 @@ export function define(given: unknown, router: Router): Definition {
     retry = true,
     retryIn,
     retriesExhausted,
-    args,
+    args: schema,
     perform,
     ...stated
-  } = workerOptions(given, place);
+  } = core;
   if (!name) place.refuse("needs a name, such as name: 'SyncInvoiceWorker'. Jobs are stored under it.");
-  if (stated.mailer && stated.queue)
+  if (stated.mailer && stated.queue) {
     place.refuse('has both mailer and queue. Mailers always use "mailers": keep one.');
+  }
 
-  const attributes: Attributes = {
-    name,
-    urgency: 'low',
-    resourceBoundary: 'unknown',
-    hasExternalDependencies: false,
-    idempotent: false,
-    tags: [],
-    ...stated,
-  };
+  const attributes: Attributes = { name, ...DEFAULT_ATTRIBUTES, ...stated };
   const { queue, routed } = router.route(attributes);
   return {
     name,
@@ -100,7 +112,21 @@ export function define(given: unknown, router: Router): Definition {
     retry,
     retryIn,
     retriesExhausted,
-    schema: args,
+    schema,
     perform,
+    features,
+  };
+}
+
+/** Stands in for a worker of which only the name is known. */
+export function placeholder(name: string): Definition {
+  const nothing = { aliases: [], schema: undefined, perform: undefined, features: {} };
+  return {
+    name,
+    attributes: { name, ...DEFAULT_ATTRIBUTES },
+    queue: DEFAULT_QUEUE,
+    routed: false,
+    retry: true,
+    ...nothing,
   };
 }

@@ -16,6 +16,9 @@ export interface Payload {
   [field: string]: unknown;
 }
 
+/** A job's jid, and the JSON of its ties: what features keep for it in Redis, such as a lock. */
+export type Tied = [jid: string, ties: string];
+
 /** New values for some fields. `undefined` removes one. */
 export type Edits = Record<string, string | number | boolean | Date | undefined>;
 
@@ -60,6 +63,11 @@ export class StoredJob {
     if (typeof wrapped !== 'string') return args;
     this.#unwrapped ??= activeJobArguments(args);
     return this.#unwrapped;
+  }
+
+  get tied(): Tied | undefined {
+    const { jid, ties } = this.fields;
+    return isRecord(ties) ? [jid.toWellFormed(), JSON.stringify(ties)] : undefined;
   }
 
   /** Sidekiq's `retry_count` is absent at first, and 0 after one failure. */

@@ -1,15 +1,19 @@
 import { type Duration, duration } from '../support/duration.js';
-import { Place } from '../support/options.js';
+import { boolean, options, Place } from '../support/options.js';
 
 /** Throw it from `perform` to run the job again after `delay`. It uses no attempt and is not a failure. */
 export class RetryLater extends Error {
   override name = 'RetryLater';
   /** In milliseconds. */
   readonly delay: number;
+  readonly pauseKey: boolean;
 
-  constructor(delay: Duration) {
+  /** With `pauseKey`, every job that shares this one's limit key waits too, as an API's Retry-After asks. */
+  constructor(delay: Duration, settings: { pauseKey?: boolean } = {}) {
     super(`Retry in ${delay}`);
     this.delay = duration(delay, Place.inCode('new RetryLater(): the delay'));
+    this.pauseKey =
+      options({ pauseKey: boolean })(settings, Place.inCode('new RetryLater()')).pauseKey ?? false;
   }
 }
 

@@ -1,40 +1,40 @@
-import type { Claim, Ticket } from './claim.js';
-
 /** A claimed job that has not started after this many milliseconds goes back to its queue. */
 const FRESH_FOR = 25;
 
-/** Jobs that are claimed and have not started, oldest first. */
-export class Backlog {
+/** Jobs that are waiting for a processor, oldest first. They do not keep: `onStale` says when to return them. */
+export class Backlog<Item> {
   size = 0;
-  #batches: { tickets: Ticket[]; next: number; staleAt: number }[] = [];
-  readonly #timer: NodeJS.Timeout;
+  readonly #batches: { items: Item[]; next: number; staleAt: number }[] = [];
+  readonly #timer = setTimeout(() => this.#inspect(), FRESH_FOR).unref();
 
-  constructor(private readonly onStale: () => void) {
-    this.#timer = setTimeout(() => this.size > 0 && onStale(), FRESH_FOR).unref();
+  constructor(private readonly onStale: () => void) {}
+
+  add(items: Item[]): void {
+    if (items.length === 0) return;
+    if (this.size === 0) this.#timer.refresh();
+    this.size += items.length;
+    this.#batches.push({ items, next: 0, staleAt: performance.now() + FRESH_FOR });
   }
 
-  add(claims: readonly Claim[]): void {
-    const staleAt = performance.now() + FRESH_FOR;
-    for (const claim of claims) {
-      const tickets = claim.tickets();
-      if (tickets.length > 0) this.#batches.push({ tickets, next: 0, staleAt });
-      this.size += tickets.length;
-    }
-    if (claims.length > 0) this.#timer.refresh();
-  }
-
-  /** Checks the time as well as the timer does, since a job may have kept that from firing. */
-  take(now: number): Ticket | undefined {
+  /** Checks the time as the timer does, since a job may have kept that from firing. */
+  take(now: number): Item | undefined {
     const batch = this.#batches[0];
     if (!batch) return undefined;
     if (now > batch.staleAt) return void this.onStale();
-    if (batch.next === batch.tickets.length - 1) this.#batches.shift();
+    if (batch.next === batch.items.length - 1) this.#batches.shift();
     this.size--;
-    return batch.tickets[batch.next++];
+    return batch.items[batch.next++];
   }
 
-  takeAll(): Ticket[] {
+  takeAll(): Item[] {
     this.size = 0;
-    return this.#batches.splice(0).flatMap(({ tickets, next }) => tickets.slice(next));
+    return this.#batches.splice(0).flatMap(({ items, next }) => items.slice(next));
+  }
+
+  #inspect(): void {
+    const batch = this.#batches[0];
+    // A timer can fire up to a millisecond early.
+    if (batch && performance.now() + 1 > batch.staleAt) this.onStale();
+    else if (batch) this.#timer.refresh();
   }
 }

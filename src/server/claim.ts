@@ -1,3 +1,6 @@
+import type { Tied } from '../job/payload.js';
+import type { Task } from './task.js';
+
 /** A claim as scripts return it: its name, and its jobs with null for those that are settled. */
 export type RawClaim = [name: Buffer, jobs: (Buffer | null)[]];
 
@@ -9,7 +12,13 @@ export class Claim {
   readonly queue: string;
   /** A job's place becomes null once Redis has acknowledged its outcome. */
   readonly jobs: (Buffer | null)[];
+  /** Those that it had when it was read. */
+  readonly tickets: Ticket[] = [];
   unsettled: number;
+  /** When Redis made it, in microseconds, which orders it among the claims of all processes. */
+  time = 0;
+  /** The ledger that it was made under. */
+  holder: object | undefined;
 
   constructor([name, jobs]: RawClaim) {
     this.name = name.toString();
@@ -18,16 +27,11 @@ export class Claim {
     this.turn = Number(turn);
     this.queue = queue.join(':');
     this.jobs = jobs;
-    this.unsettled = jobs.reduce((count, job) => (job ? count + 1 : count), 0);
-  }
-
-  tickets(): Ticket[] {
-    const tickets: Ticket[] = [];
-    for (let index = 0; index < this.jobs.length; index++) {
-      const bytes = this.jobs[index];
-      if (bytes) tickets.push({ claim: this, index, bytes });
+    for (let index = 0; index < jobs.length; index++) {
+      const bytes = jobs[index];
+      if (bytes) this.tickets.push({ claim: this, index, bytes, tied: undefined, escort: undefined });
     }
-    return tickets;
+    this.unsettled = this.tickets.length;
   }
 }
 
@@ -36,13 +40,28 @@ export interface Ticket {
   readonly claim: Claim;
   readonly index: number;
   readonly bytes: Buffer;
+  /** Set when the job is parsed, if it has ties. */
+  tied: Tied | undefined;
+  escort: Escort | undefined;
 }
 
-/** Where a claimed job goes next, if it is not done with. */
+/** Goes along with a ticket for which a feature holds something in Redis. */
+export interface Escort {
+  start(task: Task): void;
+  /** The ticket is being settled. Returns true if it has put the job somewhere itself, instead of `move`. */
+  divert(move: Move | undefined): boolean;
+}
+
+/** Where a claimed job goes next, unless it has succeeded. */
 export interface Move {
-  readonly to: 'head' | 'retry' | 'schedule' | 'dead';
+  /** The last two are nowhere: it failed and is not kept, or someone did not want it run. */
+  readonly to: 'head' | 'tail' | 'retry' | 'schedule' | 'dead' | 'discarded' | 'dropped';
+  /** For `head` and `tail`. Default: the one that it came from. */
+  readonly queue?: string;
   /** In milliseconds, for `retry` and `schedule`. */
   readonly delay?: number;
+  /** Whether jobs that share its limits should wait out the delay too. */
+  readonly pauseKey?: boolean;
   /** The job's new JSON. Without it, the job moves byte for byte. */
   readonly json?: string;
 }
@@ -51,13 +70,14 @@ export const TO_HEAD: Move = { to: 'head' };
 
 /**
  * Moves as scripts take them. Edited jobs are appended to `edits`, to be sent as arguments of their own.
- * The newest goes first, so that among jobs returned to the head of a queue, the oldest ends up in front.
+ * They are sorted so that jobs keep their order, at whichever end of a queue they are put.
  */
 export function encodeMoves(moves: [Ticket, Move][], edits: string[]): object[] {
-  return moves
-    .toSorted(([a], [b]) => b.claim.turn - a.claim.turn || b.index - a.index)
-    .map(([{ claim, index }, { to, delay, json }]) => {
-      const edited = json === undefined ? undefined : edits.push(json);
-      return { claim: claim.name, index, to, delay, edited };
-    });
+  const oldestFirst = moves.toSorted(([a], [b]) => a.claim.turn - b.claim.turn || a.index - b.index);
+  const toHead = oldestFirst.filter(([, { to }]) => to === 'head').reverse();
+  return [...toHead, ...oldestFirst.filter(([, { to }]) => to !== 'head')].map(([ticket, move]) => {
+    const { to, queue, delay, json } = move;
+    const edited = json === undefined ? undefined : edits.push(json);
+    return { claim: ticket.claim.name, index: ticket.index, tied: ticket.tied, to, queue, delay, edited };
+  });
 }

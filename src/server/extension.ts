@@ -13,7 +13,7 @@ export interface Host {
 /** How a feature takes part in a server's life, so that the core names no feature. */
 export interface Extension {
   /** Sees each job between its claim and its start. */
-  readonly screen?: Screen;
+  readonly screen?: Screen | readonly Screen[];
   /** Before the server registers. Throwing refuses the start. */
   prepare?(): Promise<void>;
   /** Once it has a lease, just before its first turn. */

@@ -7,11 +7,16 @@ import { Pace } from './pace.js';
 import type { ServedQueues } from './served-queues.js';
 import { Settlement } from './settlement.js';
 
+/** How many milliseconds later than usual an answer may come. */
+const OVERDUE = 50;
+
 /** The capsule, as its fetch sees it. */
 export interface Consumer {
   readonly name: string;
   readonly concurrency: number;
   readonly freeProcessors: number;
+  /** Has the jobs that are past the fetch and have not started. */
+  readonly intake: { readonly size: number; beforeLook(settlement: Settlement): void; giveBackAll(): void };
   readonly queues: ServedQueues;
   onJobs(): void;
   onLeaseLost(identity: string): void;
@@ -24,7 +29,7 @@ export interface Consumer {
  */
 export class Fetch {
   readonly pace: Pace;
-  readonly #backlog = new Backlog(() => this.#giveBack());
+  readonly #backlog = new Backlog<Ticket>(() => this.giveBack());
   readonly #bell: Bell;
   #ledger: Ledger | undefined;
   #turnInFlight: Promise<void> | undefined;
@@ -34,6 +39,7 @@ export class Fetch {
   #lead: 'work' | 'sweep' | undefined;
   #heard: string | undefined;
   #wantsClaimsInFlight = true;
+  #lastRoundTrip = 0;
 
   constructor(
     private readonly context: ServerContext,
@@ -41,11 +47,7 @@ export class Fetch {
   ) {
     this.pace = new Pace(consumer.concurrency);
     this.#bell = new Bell(context.config, {
-      onRing: (queue) => {
-        this.#heard = queue;
-        this.#lead = 'work';
-        this.#check();
-      },
+      onRing: (queue) => this.hear(queue),
       onSweep: () => {
         this.#lead ??= 'sweep';
         this.#check();
@@ -56,6 +58,10 @@ export class Fetch {
 
   get owesOutcomes(): boolean {
     return !(this.#ledger?.isSquare ?? true);
+  }
+
+  get rewinds(): number {
+    return this.#ledger?.rewinds ?? 0;
   }
 
   /** Starts to claim under a new lease. */
@@ -75,7 +81,30 @@ export class Fetch {
   quiet(): void {
     this.#isQuiet = true;
     this.#bell.close();
-    this.#giveBack();
+    this.giveBack();
+  }
+
+  /** `queue` has work. If this capsule has no room, it rings for another. */
+  hear(queue: string): void {
+    this.#heard = queue;
+    this.#lead = 'work';
+    this.#check();
+  }
+
+  /** Makes the next turn look for jobs, if there is room. */
+  lookSoon(): void {
+    this.#lead = 'work';
+    this.checkSoon();
+  }
+
+  /** Returns every job that has not started: the capsule has claimed more than it can start promptly. */
+  giveBack(): void {
+    this.consumer.intake.giveBackAll();
+    for (const ticket of this.#backlog.takeAll()) this.settle(ticket, TO_HEAD);
+    // Jobs on their way here were behind those, and must not overtake them.
+    this.#wantsClaimsInFlight = false;
+    this.#lead = 'work';
+    this.pace.claimedTooMany();
   }
 
   take(now: number): Ticket | undefined {
@@ -113,7 +142,8 @@ export class Fetch {
   #check(): void {
     const ledger = this.#ledger;
     if (!ledger || this.#turnInFlight) return;
-    const wanted = this.#isQuiet ? 0 : this.pace.wanted(this.consumer.freeProcessors, this.#backlog.size);
+    const { freeProcessors, intake } = this.consumer;
+    const wanted = this.#isQuiet ? 0 : this.pace.wanted(freeProcessors, this.#backlog.size + intake.size);
     const hasLead = wanted > 0 && this.#lead !== undefined;
     if (wanted > 0 && !hasLead) this.#bell.listen(this.consumer.queues.names);
     if (hasLead || this.#heard || !ledger.owed.isEmpty) this.#turnInFlight = this.#turn(ledger, wanted);
@@ -123,7 +153,10 @@ export class Fetch {
     const [lead, heard, sentAt] = [this.#lead, this.#heard, performance.now()];
     // A capsule with no room still looks, to pass on the token that it took.
     const queues = (wanted > 0 && lead) || heard ? this.consumer.queues : undefined;
-    if (queues) this.#lead = this.#heard = undefined;
+    if (queues) {
+      this.#lead = this.#heard = undefined;
+      this.consumer.intake.beforeLook(ledger.owed);
+    }
     this.#wantsClaimsInFlight = true;
 
     const answer = await ledger.turn({ wanted, queues, heard });
@@ -134,8 +167,11 @@ export class Fetch {
     if (!answer) return this.consumer.onLeaseLost(ledger.identity);
     if (!queues) return;
     if (!this.#isQuiet) this.#bell.looked(lead === 'sweep', answer.claims.length > 0);
-    // After a long pause the lease may have gone, and these jobs with it. Giving them back finds out.
-    if (performance.now() - sentAt > this.context.settings.lease / 2) this.#wantsClaimsInFlight = false;
+    // An answer that waited, behind a blocked loop or a paused process, is out of date: the lease may have
+    // gone, or an operator may have stopped these jobs. Giving them back finds out.
+    const roundTrip = performance.now() - sentAt;
+    if (roundTrip > OVERDUE + 2 * this.#lastRoundTrip) this.#wantsClaimsInFlight = false;
+    this.#lastRoundTrip = Math.min(roundTrip, this.context.settings.lease / 4);
     this.#receive(answer);
   }
 
@@ -144,19 +180,11 @@ export class Fetch {
     else this.#lead = 'work';
     if (claims.length === 0) return;
 
-    this.#backlog.add(claims);
-    if (!this.#wantsClaimsInFlight) return this.#giveBack();
+    for (const { tickets } of claims) this.#backlog.add(tickets);
+    if (!this.#wantsClaimsInFlight) return this.giveBack();
     this.pace.claimed();
     // Between quick jobs, Redis works on the next turn while they run.
     if (this.pace.ahead > 0) this.#check();
     this.consumer.onJobs();
-  }
-
-  #giveBack(): void {
-    for (const ticket of this.#backlog.takeAll()) this.settle(ticket, TO_HEAD);
-    // Jobs on their way here were behind those, and must not overtake them.
-    this.#wantsClaimsInFlight = false;
-    this.#lead = 'work';
-    this.pace.claimedTooMany();
   }
 }

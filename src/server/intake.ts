@@ -1,46 +1,75 @@
+import { placeholder } from '../job/definition.js';
 import { StoredJob } from '../job/payload.js';
-import { YardmasterError } from '../support/errors.js';
-import { quote } from '../support/options.js';
-import { type Ticket, TO_HEAD } from './claim.js';
+import type { YardmasterError } from '../support/errors.js';
+import { Backlog } from './backlog.js';
+import { type Move, type Ticket, TO_HEAD } from './claim.js';
 import type { ServerContext } from './context.js';
 import type { Fetch } from './fetch.js';
-import { judgeUnknown } from './retry.js';
 import { RunningJob } from './running-job.js';
+import type { Settlement } from './settlement.js';
 import type { Task } from './task.js';
 
-/** Something that a job may have to wait for, between its claim and its start. */
+/** Something that a job has to pass, between its claim and its start. One serves all of a server's capsules. */
 export interface Screen {
-  /** Returns true to take the task over. It must then `admit` it to the intake, or settle it. */
+  /** Returns true to take the task over. It must then admit it, turn it away or give it back. */
   detains(task: Task, intake: Intake): boolean;
-  /** The server is going quiet, or has lost its lease: give up the tasks that are waiting. */
-  evict(): void;
+  /** A turn is about to look for jobs, and can take an errand along. */
+  beforeLook?(settlement: Settlement, intake: Intake): void;
+  /** The server is going quiet, or has lost its lease: give back the tasks that are waiting for long. */
+  evict?(): void;
 }
 
-/** Turns a capsule's claimed entries into tasks, and disposes of those that cannot run here. */
+/** Turns a capsule's claimed entries into tasks, and takes each through the screens. */
 export class Intake {
-  #admitted: Task[] = [];
+  readonly #admitted = new Backlog<Task>(() => this.fetch.giveBack());
+  readonly #asking = new Set<Task>();
+  #isDispatchScheduled = false;
 
   constructor(
-    private readonly context: ServerContext,
+    readonly context: ServerContext,
     readonly fetch: Fetch,
     private readonly screens: readonly Screen[],
-    private readonly onAdmission: () => void,
+    private readonly dispatch: () => void,
   ) {}
 
+  /** Tasks that will need a processor within a turn. */
+  get size(): number {
+    return this.#admitted.size + this.#asking.size;
+  }
+
+  /** The next task, which the caller starts at once. */
   next(now: number): Task | undefined {
-    if (this.#admitted.length > 0) return this.#admitted.shift();
-    for (let ticket = this.fetch.take(now); ticket; ticket = this.fetch.take(now)) {
-      const task = this.#prepare(ticket);
-      if (task && !this.#isDetained(task, 0)) return task;
-    }
-    return undefined;
+    const task = this.#admitted.take(now) ?? this.#nextUndetained(now);
+    task?.ticket.escort?.start(task);
+    return task;
+  }
+
+  /** A detained task waits only for the next turn's answer, so a processor is kept for it. */
+  ask(task: Task): void {
+    this.#asking.add(task);
+  }
+
+  /** The answer has come. Returns false if the capsule no longer wants the task, which then is given back. */
+  answered(task: Task): boolean {
+    return this.#asking.delete(task);
   }
 
   /** Lets a task that `screen` had detained go on. */
   admit(task: Task, screen: Screen): void {
     if (this.#isDetained(task, this.screens.indexOf(screen) + 1)) return;
-    this.#admitted.push(task);
-    this.onAdmission();
+    this.#admitted.add([task]);
+    if (this.#isDispatchScheduled) return;
+    this.#isDispatchScheduled = true;
+    queueMicrotask(() => {
+      this.#isDispatchScheduled = false;
+      this.dispatch();
+    });
+  }
+
+  /** Sends on a task that will not run here. It counts as a quick job, so a flood of them is claimed in bulk. */
+  turnAway(task: Task, move: Move): Settlement {
+    this.fetch.pace.finished(0);
+    return this.fetch.settle(task.ticket, move);
   }
 
   /** Returns a task that has not started to its queue. */
@@ -49,9 +78,26 @@ export class Intake {
     task.onEnd?.();
   }
 
+  giveBackAll(): void {
+    this.#asking.clear();
+    for (const task of this.#admitted.takeAll()) this.giveBack(task);
+  }
+
+  beforeLook(settlement: Settlement): void {
+    for (const screen of this.screens) screen.beforeLook?.(settlement, this);
+  }
+
   evict(): void {
-    for (const screen of this.screens) screen.evict();
-    for (const task of this.#admitted.splice(0)) this.giveBack(task);
+    for (const screen of this.screens) screen.evict?.();
+    this.giveBackAll();
+  }
+
+  #nextUndetained(now: number): Task | undefined {
+    for (let ticket = this.fetch.take(now); ticket; ticket = this.fetch.take(now)) {
+      const task = this.#prepare(ticket);
+      if (task && !this.#isDetained(task, 0)) return task;
+    }
+    return undefined;
   }
 
   #isDetained(task: Task, from: number): boolean {
@@ -64,9 +110,9 @@ export class Intake {
   #prepare(ticket: Ticket): Task | undefined {
     const stored = StoredJob.parse(ticket.bytes);
     if (!(stored instanceof StoredJob)) return void this.#bury(ticket, stored);
-    const worker = this.context.registry.find(stored.workerName);
+    ticket.tied = stored.tied;
+    const worker = this.context.registry.find(stored.workerName) ?? placeholder(stored.workerName);
     const job = new RunningJob(stored, worker, ticket.claim.queue, this.context.log);
-    if (!worker?.perform) return void this.#keepForLater(ticket, stored, job);
     return { ticket, stored, worker, job, isAbandoned: false, onEnd: undefined };
   }
 
@@ -74,25 +120,4 @@ export class Intake {
     this.context.morgue.admit(this.fetch.settle(ticket, { to: 'dead' }).receipt);
     this.context.events.trouble(error);
   }
-
-  #keepForLater(ticket: Ticket, stored: StoredJob, job: RunningJob): void {
-    const { clock, events, morgue } = this.context;
-    const error = unknownWorker(job.worker, job.queue);
-    const move = judgeUnknown(stored, job.queue, error, clock.now());
-    const settlement = this.fetch.settle(ticket, move);
-    if (move.to === 'dead') {
-      job.log.warn('Went to the dead set, as no server has known its worker for a week');
-      morgue.admit(settlement.receipt, { job, error });
-    } else {
-      events.trouble(error);
-    }
-  }
-}
-
-function unknownWorker(name: string, queue: string): YardmasterError {
-  return new YardmasterError(
-    'UNKNOWN_WORKER',
-    `This server cannot perform ${quote(name)}, from queue ${queue}. Its jobs wait in the retry set, for up to a ` +
-      'week, for one that can. Define the worker, or add the name to the aliases of one.',
-  );
 }

@@ -17,6 +17,7 @@ import { Scheduler } from './scheduler.js';
 import { describeQueues } from './served-queues.js';
 import type { Server } from './server.js';
 import { Suspects } from './suspects.js';
+import { unknownWorkers } from './unknown-workers.js';
 
 /** How long each last step of a shutdown may take: Redis may be away, and a handler may hang. */
 const STEP_LIMIT = SECOND;
@@ -74,6 +75,7 @@ export class Launcher implements Server, Host {
     const { settings, events, notices, morgue, log } = this.context;
     const screens = [
       ...this.#extensions.flatMap(({ screen }) => screen ?? []),
+      unknownWorkers,
       new Suspects(settings.maxCrashes),
     ];
     const onLeaseLost = (identity: string) => void this.#rejoin(identity);

@@ -20,7 +20,7 @@ export interface Answer {
   isDrained: boolean;
 }
 
-type Reply = [status: Buffer, lastTurn: number, claims: RawClaim[]];
+type Reply = [status: Buffer, lastTurn: number, claims: RawClaim[], record: Buffer];
 
 /**
  * A capsule's account with Redis under one lease: the claims that it holds, and the outcomes that it owes.
@@ -29,6 +29,8 @@ type Reply = [status: Buffer, lastTurn: number, claims: RawClaim[]];
 export class Ledger {
   /** What the next turn will tell. */
   owed = new Settlement();
+  /** How often Redis has turned out to have lost turns. */
+  rewinds = 0;
   #telling: Settlement | undefined;
   readonly #claims = new Map<string, Claim>();
   readonly #sleeper = new Sleeper();
@@ -42,11 +44,11 @@ export class Ledger {
   ) {}
 
   get isSquare(): boolean {
-    return this.owed.isEmpty && (this.#telling?.isEmpty ?? true);
+    return !this.owed.hasOutcomes && !this.#telling?.hasOutcomes;
   }
 
   holds(claim: Claim): boolean {
-    return this.#claims.get(claim.name) === claim;
+    return claim.holder === this;
   }
 
   /** Resolves to undefined if the process has been recovered, or the ledger closed. */
@@ -62,11 +64,15 @@ export class Ledger {
       if (status === 'rewound') {
         for (const claim of claims) if (claim.capsule === this.capsule) this.#returnUnheld(claim);
         previous = reply[1];
+        this.rewinds++;
         continue;
       }
       for (const closed of settlement.acknowledge()) this.#claims.delete(closed.name);
-      for (const claim of claims) this.#claims.set(claim.name, claim);
+      const { time, answers } = JSON.parse(reply[3].toString());
+      for (const claim of claims)
+        this.#claims.set(claim.name, Object.assign(claim, { time: Number(time), holder: this }));
       this.#telling = undefined;
+      settlement.deliver(answers, claims);
       return { claims, isDrained: status === 'drained' };
     }
   }
@@ -89,10 +95,17 @@ export class Ledger {
     const { connection, clock, events } = this.context;
     const edits: string[] = [];
     const told = JSON.stringify(settlement.encode(edits));
-    const turn = JSON.stringify({ number, previous, day: dayOf(clock.now()), ...request });
+    const turn = JSON.stringify({
+      identity: this.identity,
+      capsule: this.capsule,
+      number,
+      previous,
+      day: dayOf(clock.now()),
+      ...request,
+    });
     for (;;) {
       try {
-        return await connection.run<Reply>(turnScript, [this.identity, this.capsule, turn, told, ...edits]);
+        return await connection.run<Reply>(turnScript, [turn, told, ...edits]);
       } catch (error) {
         events.trouble(error);
         if (!(await this.#sleeper.sleep((error as RedisError).code === 'REDIS_UNAVAILABLE' ? 0 : SECOND)))
@@ -107,12 +120,13 @@ export class Ledger {
    */
   #returnUnheld(listed: Claim): void {
     const claim = this.#claims.get(listed.name) ?? new Claim([Buffer.from(listed.name), []]);
-    for (const { index, bytes } of listed.tickets()) {
+    for (const ticket of listed.tickets) {
+      const { index, bytes } = ticket;
       if (claim.jobs[index]) continue;
       claim.jobs[index] = bytes;
       claim.unsettled++;
       this.#claims.set(claim.name, claim);
-      this.owed.add({ claim, index, bytes }, TO_HEAD);
+      this.owed.add({ ...ticket, claim }, TO_HEAD);
     }
   }
 }

@@ -1,7 +1,7 @@
-import { formatDuration } from '../support/duration.js';
 import type { ServerContext } from './context.js';
 import type { Fetch } from './fetch.js';
 import type { Intake } from './intake.js';
+import { conclude } from './outcome.js';
 import type { Verdict } from './retry.js';
 import type { Runner } from './runner.js';
 import type { Task } from './task.js';
@@ -38,31 +38,8 @@ export class Processor {
       }
       now = performance.now();
       fetch.pace.finished(now - this.startedAt);
-      if (!task.isAbandoned) this.#settle(task, verdict, now - this.startedAt);
+      if (!task.isAbandoned) conclude(this.workshop, task, verdict, now - this.startedAt);
       task.onEnd?.();
     }
   }
-
-  #settle({ ticket, job }: Task, verdict: Verdict | undefined, runTime: number): void {
-    const { context, fetch } = this.workshop;
-    const settlement = fetch.settle(ticket, verdict?.move);
-    settlement.processed++;
-    if (!verdict?.error) {
-      if (context.config.verbose) job.log.debug(verdict ? 'Put off' : 'Done', { ms: Math.round(runTime) });
-      return;
-    }
-
-    const { move, error } = verdict;
-    settlement.failed++;
-    job.log.warn(`Failed, and ${fate(verdict)}`, { attempt: job.attempt, ms: Math.round(runTime), error });
-    context.events.background(context.events.emit('error', error, { job }));
-    if (move?.to !== 'retry') context.morgue.admit(settlement.receipt, { job, error });
-  }
-}
-
-function fate({ move }: Verdict): string {
-  if (!move) return 'was discarded';
-  return move.to === 'dead'
-    ? 'went to the dead set'
-    : `will be retried in ${formatDuration(move.delay ?? 0)}`;
 }

@@ -51,9 +51,10 @@ export class Recovery {
 
       claim = new Claim(next);
       const hasCrashed = status.toString() === 'crashed';
-      moves = claim
-        .tickets()
-        .map((ticket) => [ticket, hasCrashed ? this.#blame(ticket, String(suspect)) : TO_HEAD]);
+      moves = claim.tickets.map((ticket) => [
+        ticket,
+        hasCrashed ? this.#blame(ticket, String(suspect)) : TO_HEAD,
+      ]);
     }
   }
 
@@ -72,6 +73,7 @@ export class Recovery {
 
     const crashes = (job.integer('crashes') ?? 0) + 1;
     if (crashes < settings.maxCrashes) return { to: 'head', json: job.with({ crashes }) };
+    ticket.tied = job.tied;
     // Whoever retries it from the dead set gives it one more chance, as a suspect.
     const fields = errorFields(job, this.#poisonError(), clock.now());
     return { to: 'dead', json: job.with({ ...fields, crashes, queue: ticket.claim.queue }) };

@@ -19,9 +19,9 @@ export interface Attempt {
   readonly job: Job;
 }
 
-/** With no `move`, the job is discarded. With no `error`, it did not fail but asked to wait. */
+/** With no `error`, the job did not fail but asked to wait. */
 export interface Verdict {
-  readonly move?: Move;
+  readonly move: Move;
   readonly error?: Error;
 }
 
@@ -34,21 +34,21 @@ export async function judge(
   const { stored, worker, job } = attempt;
   if (thrown instanceof RetryLater) {
     const json = stored.with({ queue: job.queue, enqueued_at: undefined });
-    return { move: { to: 'schedule', delay: thrown.delay, json } };
+    return { move: { to: 'schedule', delay: thrown.delay, pauseKey: thrown.pauseKey, json } };
   }
 
   const error = toError(thrown);
   const { retry: stated } = stored.fields;
   const retry = typeof stated === 'boolean' ? stated : (stored.integer('retry') ?? worker.retry);
   const isFatal = error instanceof Fatal;
-  if (retry === false && !isFatal) return { error };
+  if (retry === false && !isFatal) return { error, move: { to: 'discarded' } };
 
   const json = stored.with(failureFields(stored, job.queue, error, now));
   if (!isFatal && hasRetriesLeft(stored, retry, now, maxRetries)) {
     return { error, move: { to: 'retry', delay: await retryDelay(attempt, error), json } };
   }
   await announceExhaustion(worker, job, error);
-  return stored.fields.dead === false ? { error } : { error, move: { to: 'dead', json } };
+  return { error, move: { to: stored.fields.dead === false ? 'discarded' : 'dead', json } };
 }
 
 /** The next deploy may bring the worker, so the job is kept whatever its `retry` says, and uses no attempt. */

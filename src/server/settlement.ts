@@ -1,5 +1,14 @@
+import type { Tied } from '../job/payload.js';
 import { type Deferred, deferred } from '../support/deferred.js';
 import { type Claim, encodeMoves, type Move, type Ticket } from './claim.js';
+
+/** Work that a turn does for a feature, exactly once: the Lua function of that name in `hooks.errands`. */
+export interface Errand {
+  /** Called as the turn is sent. */
+  request(): unknown;
+  /** Called before any job of `claims`, which the same turn made, can start. */
+  answered?(answer: never, claims: readonly Claim[]): void;
+}
 
 /** Everything that one turn has to tell Redis. */
 export class Settlement {
@@ -9,6 +18,8 @@ export class Settlement {
   suspect: Ticket | undefined;
   readonly #indexes = new Map<Claim, number[]>();
   readonly #moves: [Ticket, Move][] = [];
+  readonly #endings: [Tied, ending: string][] = [];
+  readonly #errands = new Map<string, Errand>();
   #receipt: Deferred<boolean> | undefined;
 
   /** One that goes nowhere. */
@@ -18,8 +29,12 @@ export class Settlement {
     return settlement;
   }
 
+  get hasOutcomes(): boolean {
+    return this.#indexes.size > 0;
+  }
+
   get isEmpty(): boolean {
-    return this.#indexes.size === 0 && !this.suspect;
+    return !this.hasOutcomes && this.#errands.size === 0 && !this.suspect;
   }
 
   /** Resolves to true once Redis has this settlement, and to false if it never will. */
@@ -28,11 +43,25 @@ export class Settlement {
     return this.#receipt.promise;
   }
 
+  /** The job has succeeded, or goes on as `move` says. */
   add(ticket: Ticket, move?: Move): void {
-    const indexes = this.#indexes.get(ticket.claim);
-    if (indexes) indexes.push(ticket.index);
-    else this.#indexes.set(ticket.claim, [ticket.index]);
-    if (move) this.#moves.push([ticket, move]);
+    this.forget(ticket);
+    if (ticket.escort?.divert(move)) return;
+    if (move && move.to !== 'discarded' && move.to !== 'dropped') this.#moves.push([ticket, move]);
+    else if (ticket.tied) this.#endings.push([ticket.tied, move?.to ?? 'done']);
+  }
+
+  /** Only ends the claim on a job, which an errand takes elsewhere. */
+  forget({ claim, index }: Ticket): void {
+    const indexes = this.#indexes.get(claim);
+    if (indexes) indexes.push(index);
+    else this.#indexes.set(claim, [index]);
+  }
+
+  /** This turn's errand of that name, which gathers the requests of many jobs. */
+  errand<E extends Errand>(name: string, create: () => E): E {
+    if (!this.#errands.has(name)) this.#errands.set(name, create());
+    return this.#errands.get(name) as E;
   }
 
   encode(edits: string[]): object {
@@ -42,9 +71,16 @@ export class Settlement {
       if (indexes.length === claim.unsettled) closed.push(claim.name);
       else settled.push([claim.name, indexes]);
     }
-    const { processed, failed, suspect } = this;
-    const moves = encodeMoves(this.#moves, edits);
-    return { closed, settled, moves, processed, failed, suspect: suspect && ticketName(suspect) };
+    return {
+      errands: Array.from(this.#errands, ([name, errand]) => [name, errand.request()]),
+      moves: encodeMoves(this.#moves, edits),
+      endings: this.#endings,
+      closed,
+      settled,
+      processed: this.processed,
+      failed: this.failed,
+      suspect: this.suspect && ticketName(this.suspect),
+    };
   }
 
   /** Redis has it. Returns the claims that it closed. */
@@ -57,6 +93,10 @@ export class Settlement {
     }
     this.#receipt?.resolve(true);
     return closed;
+  }
+
+  deliver(answers: Record<string, unknown>, claims: readonly Claim[]): void {
+    for (const [name, errand] of this.#errands) errand.answered?.(answers[name] as never, claims);
   }
 
   discard(): void {

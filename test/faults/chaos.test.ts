@@ -29,7 +29,7 @@ const SABOTAGE = {
   },
   'turns are not numbered': {
     script: 'server/lua/turn',
-    edit: ['last and cjson.decode(last) or { number = 0 }', '{ number = turn.previous }'],
+    edit: ['local last_number = ', 'local last_number = turn.previous or '],
     faults: ['lost-replies'],
     finding: /was lost/,
   },

@@ -16,7 +16,7 @@ function breakEveryCall(proxy, event, fault) {
   const didNotRun = ({ reply }) => reply?.message?.startsWith('NOSCRIPT');
   // A resent turn is followed by another, so a server that never heard this reply would never be idle.
   const foundNothing = ({ reply, args }) =>
-    reply?.[0] === 'drained' && reply[2].length === 0 && JSON.parse(args[3]).processed === 0;
+    reply?.[0] === 'drained' && reply[2].length === 0 && JSON.parse(args[1]).processed === 0;
   proxy.on(event, (call) => {
     if (unanswered.has(keyOf(call)) || didNotRun(call) || foundNothing(call)) return;
     kinds.add(call.name);

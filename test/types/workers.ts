@@ -80,3 +80,35 @@ Report.performAsync(new Date());
 app.on('death', (job, error) => expectTypeOf([job.jid, error.message]).toEqualTypeOf<string[]>());
 // @ts-expect-error an unknown event
 app.on('stratup', () => {});
+
+const Call = app.worker({
+  name: 'Call',
+  concurrency: { limit: 1, key: (tenant: string) => tenant },
+  perform(_job, _tenant: string, _id: number) {},
+});
+Call.performAsync('acme', 1);
+// @ts-expect-error a key above perform does not erase the argument types
+Call.performAsync('acme', 'one');
+
+const Loosely = app.worker({
+  name: 'Loosely',
+  deduplicate: { key: (tenant) => tenant },
+  perform(_job, _tenant: string, _id: number) {},
+});
+// @ts-expect-error nor does one without annotations
+Loosely.performAsync('acme');
+
+app.worker({
+  name: 'KeyAfter',
+  perform(_job, _order: Order) {},
+  rateLimit: { limit: 1, per: '1s', key: (order) => expectTypeOf(order).toEqualTypeOf<Order>() },
+});
+
+// @ts-expect-error a key that does not fit perform
+app.worker({ name: 'F', concurrency: { limit: 1, key: (id: number) => id }, perform(_job, _id: string) {} });
+app.worker({
+  name: 'G',
+  concurrency: { limit: 1, key: (order) => order.id },
+  perform(_job, _order: Order) {},
+});
+app.worker({ name: 'H', args: z.tuple([z.string()]), deduplicate: { key: (day) => day.slice(0, 7) } });

@@ -3,6 +3,7 @@
 -- is its claim and index. One that is settled before the rest leaves a marker, which keeps the indexes.
 --#include process.lua
 --#include ../../store/lua/place.lua
+--#include ../../store/lua/hooks.lua
 
 -- No entry in a queue can equal this, as the identity has a random part.
 local function marker(identity)
@@ -43,13 +44,18 @@ local function settle(identity, claim, index)
   redis.pcall("LSET", claim_key(identity, claim), index, marker(identity))
 end
 
--- Sends a claimed job on, as it is or as `edited`, unless it has left already. Returns whether it did.
-local function move(identity, claim, index, where, delay, edited)
-  local job = redis.call("LINDEX", claim_key(identity, claim), index)
+-- Sends a claimed job on as `order` says, unless it has left already. Returns whether it did.
+local function move(identity, order, edited)
+  local job = redis.call("LINDEX", claim_key(identity, order.claim), order.index)
   if not job or job == marker(identity) then
     return false
   end
-  place(edited or job, where, string.match(claim, "^[^:]*:%d+:(.*)$"), delay)
-  settle(identity, claim, index)
+  place(edited or job, order.to, order.queue or string.match(order.claim, "^[^:]*:%d+:(.*)$"), order.delay)
+  settle(identity, order.claim, order.index)
+  if order.tied and order.to == "dead" then
+    finish(order.tied, "dead")
+  elseif order.tied then
+    keep_waiting(order.tied, order.delay)
+  end
   return true
 end

@@ -15,7 +15,8 @@ local identity, reservation = ARGV[1], own .. "promoting"
 
 for at = 2, #ARGV, 4 do
   local set, job, queue, edited = prefix .. ARGV[at], ARGV[at + 1], ARGV[at + 2], ARGV[at + 3]
-  if redis.call("ZSCORE", set, job) then
+  -- A job that was put off comes back with the same bytes, so a slow caller may find it here again, not yet due.
+  if tonumber(redis.call("ZSCORE", set, job) or math.huge) * 1000 <= now + 1 then
     place(queue == "" and job or edited, queue == "" and "dead" or "tail", queue)
     redis.call("ZREM", set, job)
   end

@@ -5,6 +5,7 @@
 -- Returns a word, the indexes that this call moved, the ticket of the running suspect, and a claim:
 --   "crashed" or "left", with a claim; "gone" once no trace of it remains; "alive" if its lease holds.
 --#include claims.lua
+--#include ../../features/server-hooks.lua
 
 -- Far longer than a call is resent.
 local RECEIPT_SECONDS = 60
@@ -29,7 +30,7 @@ end
 local moved = {}
 if step.claim then
   for _, job in ipairs(step.moves) do
-    if move(identity, step.claim, job.index, job.to, 0, job.edited and ARGV[LAST_FIXED_ARGUMENT + job.edited]) then
+    if move(identity, job, job.edited and ARGV[LAST_FIXED_ARGUMENT + job.edited]) then
       moved[#moved + 1] = job.index
     end
   end
@@ -51,6 +52,9 @@ if newest then
   return { left and "left" or "crashed", moved, suspect, read_claim(identity, newest) }
 end
 
+for _, hook in ipairs(hooks.after_process) do
+  hook(identity)
+end
 redis.call("DEL", process, profile, profile .. ":work", profile .. ":workers", profile .. "-signals")
 redis.pcall("SREM", prefix .. "processes", identity)
 redis.call("ZREM", leases, identity)

@@ -3,27 +3,26 @@
 local GOLDEN_RATIO = 0.6180339887
 
 -- The queues that have jobs, in the given order. One command settles the usual case, where none has.
-local function find_waiting(names, weights)
+-- Those in `sidings` also have jobs beside their list, in a number that is not known.
+local function find_waiting(names, weights, sidings)
   local keys, waiting = {}, {}
   for i = 1, #names do
     keys[i] = queue_key(names[i])
   end
   local left = redis.call("EXISTS", split_queues, unpack(keys))
-  -- While a migration has split a queue, its next jobs are in its front.
   local any_split = left > 0 and redis.call("EXISTS", split_queues) == 1
-  for i = 1, #keys do
-    if left == 0 and not any_split then
-      break
-    end
+  for i, name in ipairs(names) do
     -- Some other program's key, of another type, must not stop the remaining queues.
-    local size = redis.pcall("LLEN", keys[i])
-    if any_split and type(size) == "number" then
-      local head, in_front = head_key(names[i])
-      keys[i], size = head, size + in_front
+    local length = (left > 0 or any_split) and tonumber(redis.pcall("LLEN", keys[i])) or 0
+    -- While a migration has split a queue, its next jobs are in its front.
+    if any_split then
+      local head, in_front = head_key(name)
+      keys[i], length = head, length + in_front
     end
-    if type(size) == "number" and size > 0 then
-      waiting[#waiting + 1] = { name = names[i], key = keys[i], size = size, weight = weights[i], share = 0 }
-      left = left - 1
+    if length > 0 or sidings[name] then
+      local size = sidings[name] and math.huge or length
+      waiting[#waiting + 1] = { name = name, key = keys[i], length = length, size = size, weight = weights[i], share = 0 }
+      left = left - math.min(length, 1)
     end
   end
   return waiting

@@ -1,19 +1,19 @@
 #!lua flags=allow-oom
--- One turn of a capsule: settles the jobs that it has finished, then claims up to `wanted` more.
--- Returns a word, a number and a list of claims:
+-- One turn of a capsule: runs its errands, settles the jobs that it has finished, and claims more.
+-- Returns a word, a number, a list of claims, and the turn's record, which has the errands' answers:
 --   "drained" or "more"  as the queues are now empty or not, with this turn's claims. So does a resend.
 --   "rewound"            Redis has lost turns, and nothing was done: the last it knows, and all its claims.
 --   "refused"            the turn is stale, or the process has been recovered.
---#include claims.lua
---#include shares.lua
---#include ../../store/lua/slice.lua
+--#include take.lua
+--#include ../../features/server-hooks.lua
 
 -- Sidekiq's: five years.
 local DAILY_COUNTER_SECONDS = 157680000
+local LAST_FIXED_ARGUMENT = 2
 
-local identity, capsule, turn, settlement = ARGV[1], ARGV[2], cjson.decode(ARGV[3]), cjson.decode(ARGV[4])
-local LAST_FIXED_ARGUMENT = 4
-local process, turn_field = process_key(identity), "turn:" .. capsule
+local turn, settlement = cjson.decode(ARGV[1]), cjson.decode(ARGV[2])
+local identity = turn.identity
+local process, turn_field = process_key(identity), "turn:" .. turn.capsule
 
 local function read_claims(names)
   local claims = {}
@@ -24,8 +24,11 @@ local function read_claims(names)
 end
 
 local function settle_finished()
-  for _, job in ipairs(settlement.moves) do
-    move(identity, job.claim, job.index, job.to, job.delay, job.edited and ARGV[LAST_FIXED_ARGUMENT + job.edited])
+  for _, order in ipairs(settlement.moves) do
+    move(identity, order, order.edited and ARGV[LAST_FIXED_ARGUMENT + order.edited])
+  end
+  for _, ending in ipairs(settlement.endings) do
+    finish(unpack(ending))
   end
   for _, entry in ipairs(settlement.settled) do
     local claim, indexes = unpack(entry)
@@ -48,68 +51,43 @@ local function count(name, amount)
   end
 end
 
-local function oldest_jobs(queue)
-  return read_slice(queue.share, SLICE_BYTES * queue.share / turn.wanted, function(skip, count)
-    local jobs = redis.call("LRANGE", queue.key, -skip - count, -skip - 1)
-    for i = 1, #jobs / 2 do
-      jobs[i], jobs[#jobs + 1 - i] = jobs[#jobs + 1 - i], jobs[i]
-    end
-    return jobs
-  end)
+local lease, last_record = unpack(redis.call("HMGET", process, "lease", turn_field))
+local last_number = tonumber(string.match(last_record or "0", "%d+"))
+
+if not lease or last_number > turn.number then
+  return { "refused", last_number, {} }
+elseif last_number == turn.number then
+  local record = string.match(last_record, " (.*)")
+  return { "more", last_number, read_claims(cjson.decode(record).claims), record }
+elseif last_number ~= turn.previous then
+  return { "rewound", last_number, read_claims(redis.call("ZRANGE", claims_key(identity), 0, -1)) }
 end
 
-local function claim_jobs()
-  local waiting = find_waiting(turn.queues.names, turn.queues.weights)
-  local share_out = turn.queues.strict and share_in_order or share_by_weight
-  share_out(waiting, turn.wanted, turn.number)
-
-  local status, claims, names = "drained", {}, {}
-  for _, queue in ipairs(waiting) do
-    local jobs = queue.share > 0 and oldest_jobs(queue) or {}
-    if #jobs > 0 then
-      local name = string.format("%s:%d:%s", capsule, turn.number, queue.name)
-      open_claim(identity, name, jobs)
-      redis.call("LTRIM", queue.key, 0, -#jobs - 1)
-      claims[#claims + 1], names[#names + 1] = { name, jobs }, name
-    end
-    if queue.size > #jobs then
-      status = "more"
-      -- One token woke one capsule. Pass it on, in case others are idle.
-      if #jobs > 0 or queue.name == turn.heard then
-        ring(queue.name)
-      end
-    end
-    -- A slice cut short by its size must not let later queues overtake.
-    if turn.queues.strict and #jobs < queue.share then
-      break
-    end
-  end
-  return status, claims, names
-end
-
-local lease, last = unpack(redis.call("HMGET", process, "lease", turn_field))
-last = last and cjson.decode(last) or { number = 0 }
-
-if not lease or last.number > turn.number then
-  return { "refused", last.number, {} }
-elseif last.number == turn.number then
-  return { "more", last.number, read_claims(last.claims) }
-elseif last.number ~= turn.previous then
-  return { "rewound", last.number, read_claims(redis.call("ZRANGE", claims_key(identity), 0, -1)) }
-end
+local record = { time = time[1] .. string.format("%06d", time[2]), claims = {}, answers = {} }
 
 extend_lease(identity, lease)
+for _, errand in ipairs(settlement.errands) do
+  local name, request = unpack(errand)
+  record.answers[name] = hooks.errands[name](request, turn)
+end
 settle_finished()
 if settlement.suspect then
   redis.call("HSET", process, "suspect", settlement.suspect)
 end
 
-local status, claims, names = "more", {}, {}
+local status, claims = "more", {}
 if turn.queues then
-  status, claims, names = claim_jobs()
+  status, claims = claim_jobs(turn)
+end
+for _, hook in ipairs(hooks.after_turn) do
+  hook(turn)
 end
 
-redis.call("HSET", process, turn_field, cjson.encode({ number = turn.number, claims = names }))
+for i, claim in ipairs(claims) do
+  record.claims[i] = claim[1]
+end
+record = cjson.encode(record)
+redis.call("HSET", process, turn_field, string.format("%d ", turn.number) .. record)
 count("stat:processed", settlement.processed)
 count("stat:failed", settlement.failed)
-return { status, turn.number, claims }
+return { status, turn.number, claims, record }

@@ -16,7 +16,7 @@ local function read_slice(most, budget, read)
       break
     end
     taken = taken + step
-    step = math.min(100, math.floor((budget - bytes) / (bytes / taken + 1)))
+    step = math.min(64, 4 * step, math.floor((budget - bytes) / (bytes / taken + 1)))
   end
   return jobs
 end

@@ -1,0 +1,22 @@
+-- A lock is "JID DUE": the job that holds it, and when that was first due. With `rerun`, the latest twin
+-- that it turned away waits beside it, as "JID DUE QUEUE JSON".
+--#include ../../store/lua/keys.lua
+--#include ../../store/lua/clock.lua
+--#include ../../store/lua/hooks.lua
+
+local function lock_key(lock)
+  return own .. "lock:" .. lock.key
+end
+
+local function twin_key(lock)
+  return own .. "twin:" .. lock.key
+end
+
+local function lock_holder(lock)
+  return string.match(redis.call("GET", lock_key(lock)) or "", "(%S+) (%d+)")
+end
+
+local function take_lock(lock, jid, due)
+  local lifetime = string.format("%d", math.max(due - now, 0) + lock.ttl)
+  redis.call("SET", lock_key(lock), string.format("%s %d", jid, due), "PX", lifetime)
+end

@@ -1,0 +1,15 @@
+--#include lock.lua
+
+function hooks.enqueues.lock(lock, jid, job, queue, due)
+  local holder, holder_due = lock_holder(lock)
+  -- A job that is due later must not swallow this one. It loses the lock, and both run.
+  if not holder or tonumber(holder_due) > due then
+    take_lock(lock, jid, due)
+    return nil
+  end
+  if lock.rerun then
+    local lifetime = math.max(redis.call("PTTL", lock_key(lock)), 1)
+    redis.call("SET", twin_key(lock), string.format("%s %d %s ", jid, due, queue) .. job, "PX", lifetime)
+  end
+  return holder
+end

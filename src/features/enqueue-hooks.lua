@@ -1,0 +1,2 @@
+-- What features add to the enqueue script.
+--#include deduplication/take.lua

@@ -1,0 +1,111 @@
+-- A line, "QUEUE GATE...", holds the jobs of one queue that need the same gates. It is a sorted set whose
+-- members are a job's place and then the job. Each line is listed at one of its gates, the one that last
+-- stopped it, and the lines at a gate take turns.
+--#include gate.lua
+--#include ../../store/lua/slice.lua
+
+local PLACE_LENGTH = 19
+
+-- Every line that is listed at a gate.
+local lines_key = own .. "lines"
+-- How many jobs wait, by family.
+local waiting_key = own .. "waiting"
+-- Exists while a change of limits has to reach every line. It holds a cursor into the lines.
+local rescan_key = own .. "rescan"
+
+local waiting_changes, offered_limits = {}, {}
+
+local function line_key(line)
+  return own .. "line:" .. line
+end
+
+local function listed_key(gate, queue)
+  return own .. "listed:" .. queue .. " " .. gate
+end
+
+local function parse_line(line)
+  local gates = {}
+  for gate in string.gmatch(line, " (%S+)") do
+    gates[#gates + 1] = gate
+  end
+  return string.match(line, "%S+"), gates
+end
+
+local function count_waiting(gates, change)
+  for _, gate in ipairs(gates) do
+    local family = family_of(gate)
+    waiting_changes[family] = (waiting_changes[family] or 0) + change
+  end
+end
+
+local function list_line(line, queue, gate, push)
+  local state = gate_state(gate)
+  redis.call(push or "RPUSH", listed_key(gate, queue), line)
+  if not state.queues[queue] then
+    state.queues[queue] = true
+    redis.call("HSET", state.key, "in:" .. queue, "1")
+  end
+  reschedule(gate)
+end
+
+-- Returns how many jobs all of `gates` have room for, and the gate that has the least.
+local function room_in_line(gates)
+  local least, tightest = math.huge, gates[1]
+  for _, gate in ipairs(gates) do
+    local room = room_at(gate)
+    if room < least then
+      least, tightest = room, gate
+    end
+  end
+  return least, tightest
+end
+
+-- `members` alternates a score of 0 and a member. A new line is listed at `gate`.
+local function join_line(line, members, gate)
+  local queue, gates = parse_line(line)
+  local added = 0
+  for first = 1, #members, 2000 do
+    added = added + redis.call("ZADD", line_key(line), unpack(members, first, math.min(first + 1999, #members)))
+  end
+  count_waiting(gates, added)
+  if added > 0 and redis.call("SADD", lines_key, line) == 1 then
+    list_line(line, queue, gate or gates[1])
+  end
+end
+
+local function set_limit(family, limit)
+  local stored = redis.call("HGET", limits_key, family)
+  local old = stored and cjson.decode(stored)
+  if not old or old.most ~= limit.most or old.per ~= limit.per then
+    redis.call("HSET", limits_key, family, cjson.encode(limit))
+    known_limits[family] = limit
+    if old then
+      redis.call("SET", rescan_key, "0")
+    end
+  end
+end
+
+-- Call once, at the end of any script that has touched a line.
+local function settle_lines()
+  for family, change in pairs(waiting_changes) do
+    if redis.call("HINCRBY", waiting_key, family, change) > 0 then
+      if offered_limits[family] then
+        set_limit(family, offered_limits[family])
+      end
+    else
+      redis.call("HDEL", waiting_key, family)
+      if not stored_limit(family).standing then
+        redis.call("HDEL", limits_key, family)
+      end
+    end
+  end
+  publish_schedules()
+end
+
+-- The same, for a script that no capsule is waiting on.
+local function settle_lines_and_ring()
+  settle_lines()
+  for queue in pairs(stirred_queues) do
+    ring(queue)
+  end
+end

@@ -1,0 +1,74 @@
+import type { Ticket } from '../../server/claim.js';
+import type { Intake, Screen } from '../../server/intake.js';
+import { failUnstarted } from '../../server/outcome.js';
+import type { Settlement } from '../../server/settlement.js';
+import type { Task } from '../../server/task.js';
+import { declaredGates, type Gate, hasLimits } from './gate.js';
+import { Gatekeeper } from './gatekeeper.js';
+import type { Pass } from './pass.js';
+
+/** The gates that operators have put in a job's way. */
+export interface Restrictions {
+  /** One that holds the job, unless `pass` shows that it has let the job go. */
+  holdOn(task: Task, pass: Pass | undefined): Gate | undefined;
+  throttlesOn(task: Task): readonly Gate[];
+}
+
+/**
+ * Works out which gates apply to each claimed job, whoever enqueued it, and lets it by only with their
+ * permits. A job that comes from a waiting line has its permits already.
+ */
+export class GateScreen implements Screen {
+  readonly #keepers = new Map<Intake, Gatekeeper>();
+
+  constructor(private readonly restrictions: Restrictions) {}
+
+  detains(task: Task, intake: Intake): boolean {
+    const pass = task.ticket.escort as Pass | undefined;
+    let gates: readonly Gate[];
+    try {
+      gates = this.#gatesOf(task, pass);
+    } catch (thrown) {
+      failUnstarted(intake, task, thrown);
+      return true;
+    }
+    if (gates.length === 0 || pass?.covers(gates)) return false;
+
+    pass?.exchange(gates);
+    intake.ask(task);
+    this.#keeperOf(intake).ask(task, gates, pass?.place ?? placeOf(task.ticket));
+    return true;
+  }
+
+  beforeLook(settlement: Settlement, intake: Intake): void {
+    this.#keeperOf(intake).beforeLook(settlement);
+  }
+
+  /** A hold comes alone, so that all its jobs share a line, and leave it in order. */
+  #gatesOf(task: Task, pass: Pass | undefined): readonly Gate[] {
+    const hold = this.restrictions.holdOn(task, pass);
+    if (hold) return [hold];
+    const throttles = this.restrictions.throttlesOn(task);
+    return hasLimits(task.worker) ? [...throttles, ...declaredGates(task.worker, task.job.args)] : throttles;
+  }
+
+  #keeperOf(intake: Intake): Gatekeeper {
+    let keeper = this.#keepers.get(intake);
+    if (!keeper) {
+      keeper = new Gatekeeper(intake, (task) => this.#goOn(task, intake));
+      this.#keepers.set(intake, keeper);
+    }
+    return keeper;
+  }
+
+  /** A pass with none of the worker's own permits may be a hold's, which had ended. Then other gates may follow. */
+  #goOn(task: Task, intake: Intake): void {
+    const isFromRules = (task.ticket.escort as Pass).permits.every(({ name }) => name.startsWith('rule:'));
+    if (!(isFromRules && this.detains(task, intake))) intake.admit(task, this);
+  }
+}
+
+/** Nineteen digits that sort jobs in the order in which they left their queue, whichever process took them. */
+function placeOf({ claim, index }: Ticket): string {
+  return `${claim.time}${String(index).padStart(3, '0')}`;
+}

@@ -1,0 +1,2 @@
+-- What features add to every script in which a job may leave the system.
+--#include deduplication/free.lua

@@ -1,0 +1,22 @@
+--#include ../../store/lua/hooks.lua
+--#include rules.lua
+
+-- Counts the jobs that rules have met, and answers with all the rules if the server's copy is out of date.
+function hooks.errands.rules(request)
+  for id, hits in pairs(request.hits) do
+    if redis.call("HEXISTS", rules_key, id) == 1 then
+      redis.pcall("HINCRBY", hits_key, id, hits)
+    end
+  end
+  if request.expire then
+    expire_rules()
+    publish_schedules()
+  end
+
+  local version = redis.call("GET", rules_version_key) or ""
+  if version == request.version then
+    return {}
+  end
+  local rules = redis.call("HVALS", rules_key)
+  return { version = version, rules = rules[1] and rules }
+end

@@ -1,0 +1,5 @@
+-- What features add to the turn, and to recovery.
+--#include job-hooks.lua
+--#include deduplication/start.lua
+--#include gates/errand.lua
+--#include rules/errand.lua

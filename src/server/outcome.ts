@@ -1,0 +1,46 @@
+import { formatDuration } from '../support/duration.js';
+import type { Move } from './claim.js';
+import type { ServerContext } from './context.js';
+import type { Fetch } from './fetch.js';
+import { judge, type Verdict } from './retry.js';
+import type { Task } from './task.js';
+
+interface Site {
+  readonly context: ServerContext;
+  readonly fetch: Fetch;
+}
+
+/** Tells Redis, the log and the handlers how an attempt ended. With no `verdict`, it succeeded. */
+export function conclude(
+  { context, fetch }: Site,
+  task: Task,
+  verdict: Verdict | undefined,
+  runTime: number,
+): void {
+  const { ticket, job } = task;
+  const settlement = fetch.settle(ticket, verdict?.move);
+  settlement.processed++;
+  if (!verdict?.error) {
+    if (context.config.verbose) job.log.debug(verdict ? 'Put off' : 'Done', { ms: Math.round(runTime) });
+    return;
+  }
+
+  const { move, error } = verdict;
+  settlement.failed++;
+  job.log.warn(`Failed, and ${fate(move)}`, { attempt: job.attempt, ms: Math.round(runTime), error });
+  context.events.background(context.events.emit('error', error, { job }));
+  if (move.to !== 'retry') context.morgue.admit(settlement.receipt, { job, error });
+}
+
+/** Fails an attempt before it has started, since some of the worker's code that comes first has thrown. */
+export function failUnstarted(site: Site, task: Task, thrown: unknown): void {
+  const { clock, config, events } = site.context;
+  events.background(
+    judge(task, thrown, clock.now(), config.maxRetries).then((verdict) => conclude(site, task, verdict, 0)),
+  );
+}
+
+function fate({ to, delay = 0 }: Move): string {
+  if (to === 'retry') return `will be retried in ${formatDuration(delay)}`;
+  return to === 'dead' ? 'went to the dead set' : 'was discarded';
+}

@@ -1,0 +1,38 @@
+-- Where features join the core scripts. Each feature fills these in from a file of its own.
+local hooks = {
+  -- By the name of a tie: function(tie, jid, job, queue, due). Returning a jid drops the job in favour of that one.
+  enqueues = {},
+  -- By the name of a tie: function(tie, jid, delay), for a job that is still to run, in `delay` milliseconds.
+  waits = {},
+  -- By the name of a tie: function(tie, jid, ending), for a job that has left the system.
+  finishes = {},
+  -- By name: function(request, turn), run once in a turn. What it returns goes to the server, when the turn ends.
+  errands = {},
+  -- Functions of the turn, run once it has claimed.
+  after_turn = {},
+  -- Functions of an identity, run once the process holds no job.
+  after_process = {},
+  -- A second source of a queue's jobs: see server/lua/take.lua.
+  sidings = nil,
+}
+
+-- A job's ties are what features keep for it outside its JSON, such as a lock. `tied` is its jid and the
+-- text of its "ties" field. Any client may have written that, so a broken tie stops nothing.
+local function tell(listeners, tied, detail)
+  local readable, ties = pcall(cjson.decode, tied[2])
+  for name, tie in pairs(readable and ties or {}) do
+    if listeners[name] then
+      pcall(listeners[name], tie, tied[1], detail)
+    end
+  end
+end
+
+local function keep_waiting(tied, delay)
+  tell(hooks.waits, tied, delay or 0)
+end
+
+-- Every way out of the system passes here. `ending` is "done", "dead", "discarded" (it failed, and is not
+-- kept), or "dropped" (someone did not want it run).
+local function finish(tied, ending)
+  tell(hooks.finishes, tied, ending)
+end

@@ -1,0 +1,185 @@
+import { describe, expect } from 'vitest';
+import { RetryLater } from 'yardmaster';
+import { latch, test } from './support/fixtures.js';
+
+const range = (length) => Array.from({ length }, (_, n) => n);
+const tick = () => new Promise(setImmediate);
+const GATE_KEYS = /:(gate|line|lines|listed|ready|limits|waiting|permits|rescan)\b/;
+const gateKeys = async (redis) => (await redis.keys('*')).filter((key) => GATE_KEYS.test(key));
+const waiting = async (redis) => (await redis.hvals('yardmaster:waiting')).map(Number);
+
+describe('concurrency', () => {
+  test('holds for each key across servers, and leaves nothing behind', async ({ newApp, redis }) => {
+    const [running, most, ran] = [{}, {}, []];
+    const apps = range(3).map(() => newApp());
+    const [Call] = apps.map((app) =>
+      app.worker({
+        name: 'Call',
+        concurrency: { limit: 2, key: (tenant) => tenant },
+        async perform(job, tenant) {
+          running[tenant] = (running[tenant] ?? 0) + 1;
+          most[tenant] = Math.max(most[tenant] ?? 0, running[tenant]);
+          await tick().then(tick);
+          running[tenant]--;
+          ran.push(job.attempt);
+        },
+      }),
+    );
+    await Call.performBulk(range(1500).map((n) => [['acme', 'a b/c', '日本'][n % 3]]));
+    await Promise.all(apps.map((app) => app.start({ concurrency: 10 })));
+
+    await expect.poll(() => ran).toEqual(Array(1500).fill(1));
+    expect(Object.values(most)).toEqual([2, 2, 2]);
+    await expect.poll(() => gateKeys(redis)).toEqual([]);
+  });
+
+  test('jobs leave their line in order, and keys take turns', async ({ app, redis }) => {
+    const [ran, go] = [[], latch()];
+    const Call = app.worker({
+      name: 'Call',
+      concurrency: { limit: 1 },
+      rateLimit: { limit: 1e6, per: '1s', key: (tenant) => tenant },
+      perform: (_job, tenant, n) => ran.push([tenant, n]) && go,
+    });
+    await Call.performBulk(['a', 'b'].flatMap((tenant) => range(50).map((n) => [tenant, n])));
+    await app.start();
+    await expect.poll(() => waiting(redis)).toEqual([99, 99]);
+    go.open();
+
+    await expect.poll(() => ran.length).toBe(100);
+    for (const tenant of 'ab')
+      expect(ran.filter(([key]) => key === tenant).map(([, n]) => n)).toEqual(range(50));
+    expect(ran.slice(0, 20).filter(([key]) => key === 'b').length).toBeGreaterThanOrEqual(9);
+  });
+
+  test('a full key holds no processor, and delays no other job', async ({ app, redis }) => {
+    const [ran, go] = [[], latch()];
+    const Call = app.worker({
+      name: 'Call',
+      concurrency: { limit: 1, key: (tenant) => tenant },
+      perform: (_job, tenant) => ran.push(tenant) && tenant === 'flood' && go,
+    });
+    await Call.performBulk([...range(5000).map(() => ['flood']), ['other']]);
+    await app.worker({ name: 'Plain', perform: () => ran.push('plain') }).performAsync();
+    await app.start({ concurrency: 2 });
+
+    await expect.poll(() => ran.toSorted()).toEqual(['flood', 'other', 'plain']);
+    await expect.poll(() => waiting(redis)).toEqual([4999]);
+    go.open();
+    await expect.poll(() => ran.length).toBe(5002);
+  });
+
+  test('a permit comes back after a failure, a delay and a shutdown', async ({ newApp, redis }) => {
+    const ran = [];
+    const define = (app, hangs) =>
+      app.worker({
+        name: 'Call',
+        concurrency: { limit: 1 },
+        async perform(_job, fate) {
+          ran.push(fate);
+          if (fate === 'fail') throw new Error('no');
+          if (fate === 'later') throw new RetryLater('1h');
+          if (fate === 'hang' && hangs) await latch();
+        },
+      });
+    const [first, second] = [newApp(), newApp()];
+    define(second, false);
+    await define(first, true).performBulk([['fail'], ['later'], ['hang'], ['last']]);
+    const server = await first.start();
+    await expect.poll(() => ran).toEqual(['fail', 'later', 'hang']);
+    await server.stop();
+    await second.start();
+
+    await expect.poll(() => ran.slice(3).sort()).toEqual(['hang', 'last']);
+    await expect.poll(() => gateKeys(redis)).toEqual([]);
+  });
+
+  test.for([() => JSON.parse('{'), () => undefined, async () => 'late'])(
+    'the bad key %s fails only its job',
+    async (bad, { app, redis }) => {
+      const Call = app.worker({
+        name: 'Call',
+        concurrency: { limit: 1, key: (n) => (n === 1 ? bad() : n) },
+        perform() {},
+      });
+      const jids = await Call.performBulk([[0], [1], [2]]);
+      await app.start();
+      await expect.poll(() => redis.mget('stat:processed', 'stat:failed')).toEqual(['3', '1']);
+      expect(await redis.inSet('retry')).toMatchObject([{ jid: jids[1], retry_count: 0 }]);
+    },
+  );
+});
+
+describe('a rate', () => {
+  test('holds in every window, across servers', async ({ newApp }) => {
+    const starts = [];
+    const apps = range(3).map(() => newApp());
+    const [Call] = apps.map((app) =>
+      app.worker({
+        name: 'Call',
+        rateLimit: { limit: 7, per: '100ms' },
+        perform: () => starts.push(performance.now()),
+      }),
+    );
+    await Promise.all(apps.map((app) => app.start()));
+    for (const _ of range(70)) await Call.performAsync();
+
+    await expect.poll(() => starts.length).toBe(70);
+    expect(Math.min(...starts.slice(7).map((start, n) => start - starts[n]))).toBeGreaterThanOrEqual(100);
+  });
+
+  test.for([
+    ['raised', { rateLimit: { limit: 1000, per: '1h' } }],
+    ['shortened', { rateLimit: { limit: 1, per: '1ms' } }],
+    ['replaced', { concurrency: { limit: 1 } }],
+    ['removed', {}],
+    ['left behind by a rename', { name: 'New', aliases: ['Call'] }],
+  ])('that is %s in a deploy strands no job', async ([, options], { newApp, redis }) => {
+    const ran = [];
+    const [before, after] = [newApp(), newApp()];
+    const perform = (job) => ran.push(job.jid);
+    const jids = await before
+      .worker({ name: 'Call', rateLimit: { limit: 1, per: '1h', key: (n) => n % 400 }, perform })
+      .performBulk(range(1200).map((n) => [n]));
+    const old = await before.start();
+    await expect.poll(() => waiting(redis)).toEqual([800]);
+    await old.stop();
+
+    after.worker({ name: 'Call', perform, ...options });
+    await after.start();
+    await expect.poll(() => ran.toSorted()).toEqual(jids.toSorted());
+    await expect.poll(() => gateKeys(redis)).toEqual([]);
+  });
+});
+
+test('pauseKey closes one key for the delay, and no other', async ({ app }) => {
+  const ran = [];
+  const Call = app.worker({
+    name: 'Call',
+    concurrency: { limit: 1, key: (tenant) => tenant },
+    perform(_job, tenant) {
+      if (ran.push({ tenant, at: performance.now() }) === 1)
+        throw new RetryLater('400ms', { pauseKey: true });
+    },
+  });
+  await Call.performBulk([['a'], ['a'], ['a']]);
+  await app.start();
+  await expect.poll(() => ran.length).toBeGreaterThan(0);
+  await Call.performAsync('b');
+
+  await expect.poll(() => ran.length).toBe(5);
+  const [refused, next] = ran.filter(({ tenant }) => tenant === 'a');
+  expect(next.at - refused.at).toBeGreaterThanOrEqual(399);
+});
+
+test.for([
+  [{ concurrency: 5 }, /must be an object/],
+  [{ concurrency: {} }, /needs a limit/],
+  [{ concurrency: { limit: 0 } }, /from 1 to/],
+  [{ rateLimit: { limit: 5, per: 60 } }, /needs a unit/],
+  [{ rateLimit: { limit: 5 } }, /needs limit and per/],
+  [{ deduplicate: { rerun: true } }, /needs until: 'executed'/],
+  [{ deduplicate: { until: 'done' } }, /executing/],
+])('the option %j is refused', ([options, message], { app }) => {
+  expect(() => app.worker({ name: 'A', ...options })).toThrow(message);
+});
