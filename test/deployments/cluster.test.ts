@@ -64,6 +64,7 @@ test('under load, a slot migration and then a failover lose and repeat nothing',
   const [target] = others;
   const replica = await addNode(nodes);
   await expect.poll(() => replica.client.cluster('REPLICATE', target.id)).toBe('OK');
+  await expect.poll(() => replica.client.cluster('INFO')).toContain('cluster_state:ok');
   const app = newApp({ prefix, redis: { cluster: [source.url] } });
   const load = await Load.on(app);
 
