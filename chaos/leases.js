@@ -12,7 +12,7 @@ export function watchLeases(proxy) {
   });
   proxy.on('reply', ({ name, args, reply, sentAt }) => {
     if ((name !== 'beat' && name !== 'turn') || reply instanceof Error) return;
-    const [identity] = args;
+    const identity = name === 'beat' ? args[0] : JSON.parse(args[0]).identity;
     let lease = leases.find((known) => known.identity === identity);
     if (!lease) {
       lease = { identity, since: now(), renewedAt: sentAt, lastTurn: 0, turnTimes: [] };
