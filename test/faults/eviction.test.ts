@@ -1,0 +1,41 @@
+import { saying, test } from './fleet.js';
+
+test('a Redis that may evict jobs is refused with the fix, unless the risk is accepted', async ({
+  app,
+  redis,
+  logs,
+  expect,
+}) => {
+  await redis.config('SET', 'maxmemory-policy', 'allkeys-lru');
+
+  await expect(app.start()).rejects.toThrow(/allkeys-lru.*maxmemory-policy noeviction.*allowEviction: true/);
+  expect(await redis.scard('processes')).toBe(0);
+
+  await app.start({ allowEviction: true });
+  expect(saying(logs, /allkeys-lru/)).toMatchObject([{ level: 'warn' }]);
+});
+
+test('a Redis that evicts only keys with an expiry gets one warning', async ({
+  app,
+  redis,
+  logs,
+  expect,
+}) => {
+  await redis.config('SET', 'maxmemory-policy', 'volatile-lru');
+
+  await app.start();
+
+  expect(saying(logs, /volatile-lru.*noeviction/)).toMatchObject([{ level: 'warn' }]);
+});
+
+test('a user who may not run CONFIG or INFO starts normally', async ({ app, redis, logs, expect }) => {
+  await redis.acl('SETUSER', 'default', '-config', '-info');
+  const runs = [];
+  const Mail = app.worker({ name: 'Mail', perform: (job) => runs.push(job.jid) });
+
+  await app.start();
+  const jid = await Mail.performAsync();
+
+  await expect.poll(() => runs).toEqual([jid]);
+  expect(logs.filter(({ level }) => level !== 'info')).toEqual([]);
+});
