@@ -3,11 +3,14 @@ import { Admin } from './admin/admin.js';
 import { describeByName, type Enqueued, enqueueAll, type NamedJob } from './client/by-app.js';
 import { Client } from './client/client.js';
 import type { ClientMiddleware } from './client/middleware.js';
+import { Outbox } from './client/outbox.js';
 import { Template } from './client/template.js';
 import { APP, type JobDescription, Worker } from './client/worker.js';
 import { loadConfig, type ServerConfig, serverConfig } from './config/config.js';
 import type { ServerOptions, YardmasterOptions } from './config/options.js';
+import { Contexts } from './features/context/contexts.js';
 import { routingCheck } from './features/manifest/routing-check.js';
+import { Transactions } from './features/transactions/transactions.js';
 import { type AnyArgs, defineWorker, type PlainWorker, type SchemaWorker } from './features/workers.js';
 import type { ServerMiddleware } from './job/job.js';
 import { Registry } from './job/registry.js';
@@ -18,6 +21,7 @@ import type { Server } from './server/server.js';
 import { resident } from './server/threads/resident.js';
 import { Connection } from './store/connection.js';
 import { outageLog } from './store/outage.js';
+import { detached } from './support/ambient.js';
 import { defaultLogger } from './support/default-logger.js';
 import { YardmasterError } from './support/errors.js';
 import { Log } from './support/log.js';
@@ -33,6 +37,8 @@ export class Yardmaster {
   /** @internal */
   readonly runtime: Runtime;
   readonly #client: Client;
+  readonly #contexts: Contexts;
+  readonly #transactions: Transactions;
   readonly #servers = new Set<Promise<Launcher>>();
   #closing: Promise<void> | undefined;
 
@@ -44,7 +50,10 @@ export class Yardmaster {
     const registry = new Registry(config.hotReload);
     this.runtime = { config, log, connection, registry, events: new Events(log), middleware: [] };
     this.admin = new Admin(this.runtime);
-    this.#client = new Client(connection, routingCheck(this.runtime));
+    this.#contexts = new Contexts(config.maxJobSize);
+    const outbox = new Outbox(connection, routingCheck(this.runtime));
+    this.#client = new Client(outbox, (jobs) => this.#contexts.amend(jobs));
+    this.#transactions = new Transactions(this.#client);
     if (resident) resident.welcome(this);
     else for (const warning of config.warnings) log.warn(warning);
   }
@@ -73,6 +82,19 @@ export class Yardmaster {
     return (await this.#client.send([encoded])).get(encoded.jid) ?? encoded.jid;
   }
 
+  /**
+   * Holds back the jobs that `work` enqueues. They reach Redis together once it resolves, and a throw drops
+   * them. Put it around a database transaction, so that no job runs before its rows exist.
+   */
+  transactional<T>(work: () => T): Promise<Awaited<T>> {
+    return this.#transactions.run(work);
+  }
+
+  /** Calls `work`, and gives JSON `values` to the jobs that it enqueues, their logs, and the jobs after those. */
+  withContext<T>(values: object, work: () => T): T {
+    return this.#contexts.with(values, work);
+  }
+
   /** Adds middleware around every enqueue. The first added is outermost. */
   useClient(middleware: ClientMiddleware): void {
     this.#client.middleware.push(callable<ClientMiddleware>()(middleware, Place.inCode('The middleware')));
@@ -94,12 +116,12 @@ export class Yardmaster {
    */
   start(options: ServerOptions = {}): Promise<Server> {
     STARTING_ITSELF.publish(undefined);
-    return this.launch(options);
+    return detached(() => this.launch(options));
   }
 
   /** Stops this app's servers, waits for enqueues that are under way, and disconnects. */
   close(): Promise<void> {
-    this.#closing ??= this.#close();
+    this.#closing ??= detached(() => this.#close());
     return this.#closing;
   }
 
@@ -137,6 +159,7 @@ export class Yardmaster {
 
   async #close(): Promise<void> {
     await Promise.allSettled([...this.#servers].map(async (server) => (await server).stop()));
+    await this.#transactions.settle();
     await this.#client.close();
     this.runtime.connection.close();
   }

@@ -25,7 +25,11 @@ export class Bulk {
     private readonly template: Template,
   ) {}
 
-  async enqueue(tuples: Tuples): Promise<string[]> {
+  enqueue(tuples: Tuples): Promise<string[]> {
+    return this.client.include(() => this.#enqueue(tuples));
+  }
+
+  async #enqueue(tuples: Tuples): Promise<string[]> {
     try {
       const source = Object(tuples);
       if (Symbol.asyncIterator in source) await this.#readStream(source);

@@ -4,6 +4,7 @@ import { define, label } from '../job/definition.js';
 import type { Registry } from '../job/registry.js';
 import { listOf, options, Place, type Reader } from '../support/options.js';
 import type { Client } from './client.js';
+import { exceedsOneCall, ONE_CALL } from './outbox.js';
 import { type EncodedJob, type JobOptions, jobOptions, Template, toOverrides } from './template.js';
 import { JobDescription } from './worker.js';
 
@@ -21,10 +22,6 @@ export interface Enqueued {
   duplicate: boolean;
 }
 
-/** All or none means one call, and Redis serves nobody else during it. */
-const MOST_JOBS = 100_000;
-const MOST_CHARACTERS = 256 * 1024 * 1024;
-
 const IN_PUSH: Place = Place.inCode('app.push()');
 const IN_ENQUEUE = Place.inCode('app.enqueue()');
 
@@ -38,8 +35,7 @@ export function describeByName(given: unknown, registry: Registry, config: Confi
 }
 
 export async function enqueueAll(client: Client, given: readonly JobDescription[]): Promise<Enqueued[]> {
-  const tooMuch = (what: string) => IN_ENQUEUE.refuse(`takes ${what} at most. For more, use performBulk().`);
-  if (given?.length > MOST_JOBS) tooMuch(`${MOST_JOBS} jobs`);
+  const tooMuch = () => IN_ENQUEUE.refuse(`takes ${ONE_CALL} at most. For more, use performBulk().`);
   let characters = 0;
   const encoded: Reader<EncodedJob> = (value, place: Place) => {
     if (!(value instanceof JobDescription)) place.expected('a job made by SomeWorker.job(…)', value);
@@ -47,7 +43,7 @@ export async function enqueueAll(client: Client, given: readonly JobDescription[
       place.refuse(`is a job of another app. Enqueue it with the app that defined ${value.worker}.`);
     const job = value.template.encode(value.args);
     characters += job.size;
-    return characters > MOST_CHARACTERS ? tooMuch('256 MiB') : job;
+    return exceedsOneCall(given.length, characters) ? tooMuch() : job;
   };
   const jobs = listOf(encoded)(given, IN_ENQUEUE);
   if (jobs.length === 0) return [];

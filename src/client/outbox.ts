@@ -1,12 +1,20 @@
 import { newJid } from '../job/jid.js';
 import type { Connection } from '../store/connection.js';
 import type { RedisError } from '../store/redis-error.js';
+import { detached } from '../support/ambient.js';
 import enqueue from './enqueue.lua.js';
 import { EnqueueError } from './enqueue-error.js';
 import { type Duplicates, Parcel } from './parcel.js';
 import type { EncodedJob } from './template.js';
 
-const NO_DUPLICATES: Duplicates = new Map();
+export const NO_DUPLICATES: Duplicates = new Map();
+
+/** All or none means one call, and Redis serves nobody else during it. */
+export const ONE_CALL = '100000 jobs and 256 MiB';
+
+export function exceedsOneCall(jobs: number, characters: number): boolean {
+  return jobs > 100_000 || characters > 256 * 1024 * 1024;
+}
 
 /**
  * Sends jobs in order, one numbered call at a time. Those that come in the same tick, or while a call is
@@ -17,6 +25,8 @@ export class Outbox {
   #calls = 0;
   #waiting: Parcel[] = [];
   #inFlight: Parcel | undefined;
+  /** The socket and its timers must not inherit from whichever caller came first. */
+  readonly #startSending = () => detached(() => this.#sendNext());
 
   constructor(
     private readonly connection: Connection,
@@ -28,10 +38,10 @@ export class Outbox {
     let parcel = this.#waiting.at(-1);
     if (!parcel || parcel.isFull) {
       parcel = new Parcel();
-      if (this.#waiting.push(parcel) === 1 && !this.#inFlight) process.nextTick(() => this.#sendNext());
+      if (this.#waiting.push(parcel) === 1 && !this.#inFlight) process.nextTick(this.#startSending);
     }
     for (const job of jobs) parcel.add(job);
-    if (parcel.isFull) this.#sendNext();
+    if (parcel.isFull) this.#startSending();
     return parcel.delivery.promise;
   }
 

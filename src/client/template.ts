@@ -107,12 +107,21 @@ export class Template {
     const argsJson = encode(name, 'args', given, this.maxJobSize);
     const tiesJson = tie && JSON.stringify(tie(given));
     const rest = tiesJson ? `${jid}","ties":${tiesJson},"args":${argsJson}` : `${jid}","args":${argsJson}`;
+    return { template: this, jid, argsJson, tiesJson, rest, size: this.#measure(rest) };
+  }
+
+  /** The same job of the same worker, with this template's options. */
+  adopt(job: EncodedJob): EncodedJob {
+    return { ...job, template: this, size: this.#measure(job.rest) };
+  }
+
+  #measure(rest: string): number {
     const size = this.opening.length + rest.length;
     // A character takes three bytes at most, so most jobs need no measuring.
     const room = this.maxJobSize - TIMES_SIZE;
     if (size * 3 > room && Buffer.byteLength(this.opening + rest) > room)
-      throw tooLarge(name, this.maxJobSize);
-    return { template: this, jid, argsJson, tiesJson, rest, size };
+      throw tooLarge(this.worker.name, this.maxJobSize);
+    return size;
   }
 }
 

@@ -1,6 +1,7 @@
 import type { ServerConfig } from '../config/config.js';
 import { RedisClock } from '../store/clock.js';
 import { Notices } from '../store/notices.js';
+import { detached } from '../support/ambient.js';
 import { HOUR, SECOND } from '../support/duration.js';
 import { YardmasterError } from '../support/errors.js';
 import { Sleeper, within } from '../support/sleeper.js';
@@ -105,12 +106,12 @@ export class Launcher implements Server, Host {
   }
 
   quiet(): Promise<void> {
-    this.#quieting ??= this.#quiet();
+    this.#quieting ??= detached(() => this.#quiet());
     return this.#quieting;
   }
 
   stop(): Promise<void> {
-    this.#stopping ??= this.#stop().finally(this.onStopped);
+    this.#stopping ??= detached(() => this.#stop()).finally(this.onStopped);
     return this.#stopping;
   }
 

@@ -7,6 +7,7 @@ export type ErrorCode =
   | 'INVALID_JOB'
   | 'INVALID_APP'
   | 'JOB_TOO_LARGE'
+  | 'TRANSACTION_TOO_LARGE'
   | 'DUPLICATE_WORKER'
   | 'UNKNOWN_WORKER'
   | 'QUEUE_CONFLICT'

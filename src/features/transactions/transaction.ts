@@ -1,0 +1,97 @@
+import type { Hold } from '../../client/client.js';
+import { exceedsOneCall, NO_DUPLICATES, ONE_CALL } from '../../client/outbox.js';
+import type { Duplicates } from '../../client/parcel.js';
+import type { EncodedJob } from '../../client/template.js';
+import type { Ambient } from '../../support/ambient.js';
+import { YardmasterError } from '../../support/errors.js';
+
+type Destination = Pick<Hold, 'send'>;
+
+/** The jobs that one call of `app.transactional` holds back. One that is never committed has dropped them. */
+export class Transaction implements Destination {
+  #jobs: EncodedJob[] = [];
+  #characters = 0;
+  #isCommitted = false;
+  readonly #underway = new Set<Promise<unknown>>();
+
+  /** `destination` is the transaction around this one, or else the outbox. */
+  constructor(
+    private readonly holds: Ambient<Hold>,
+    private readonly destination: Destination,
+  ) {}
+
+  get isEmpty(): boolean {
+    return this.#jobs.length === 0;
+  }
+
+  /** Takes the enqueues that `work` starts before it ends. */
+  async run<T>(work: () => T): Promise<Awaited<T>> {
+    const stay = new Stay(this, this.holds.value);
+    try {
+      // A query builder starts when it is awaited, so that has to happen inside too.
+      return await this.holds.run(stay, async () => await work());
+    } finally {
+      stay.isOpen = false;
+    }
+  }
+
+  include<T>(enqueue: () => Promise<T>): Promise<T> {
+    const running = this.run(enqueue);
+    this.#underway.add(running);
+    return running.finally(() => this.#underway.delete(running));
+  }
+
+  async send(jobs: readonly EncodedJob[]): Promise<Duplicates> {
+    // From a nested transaction that has outlived this one.
+    if (this.#isCommitted) return this.destination.send(jobs);
+    const characters = jobs.reduce((sum, job) => sum + job.size, this.#characters);
+    if (exceedsOneCall(this.#jobs.length + jobs.length, characters)) throw tooLarge();
+    this.#characters = characters;
+    for (const job of jobs) this.#jobs.push(job);
+    return NO_DUPLICATES;
+  }
+
+  async commit(): Promise<void> {
+    while (this.#underway.size > 0) await Promise.allSettled(this.#underway);
+    this.#isCommitted = true;
+    const jobs = this.#takeJobs();
+    if (jobs.length > 0) await this.destination.send(jobs);
+  }
+
+  /** Frees the jobs now, since a socket or timer that was made inside can keep the transaction alive. */
+  drop(): void {
+    this.#takeJobs();
+  }
+
+  #takeJobs(): EncodedJob[] {
+    const jobs = this.#jobs;
+    [this.#jobs, this.#characters] = [[], 0];
+    return jobs;
+  }
+}
+
+/** The time that one function spends inside a transaction. */
+class Stay implements Hold {
+  isOpen = true;
+
+  constructor(
+    private readonly transaction: Transaction,
+    readonly outer: Hold | undefined,
+  ) {}
+
+  send(jobs: readonly EncodedJob[]): Promise<Duplicates> {
+    return this.transaction.send(jobs);
+  }
+
+  include<T>(enqueue: () => Promise<T>): Promise<T> {
+    return this.transaction.include(enqueue);
+  }
+}
+
+function tooLarge(): YardmasterError {
+  return new YardmasterError(
+    'TRANSACTION_TOO_LARGE',
+    `app.transactional() takes ${ONE_CALL} at most, as they go to Redis in one call. ` +
+      'Enqueue one job that enqueues the rest.',
+  );
+}
