@@ -52,17 +52,46 @@ end
 
 local duplicates = {}
 
-local function is_duplicate(group, job, jid, ties)
-  for name, tie in pairs(cjson.decode(ties)) do
-    duplicates[jid] = duplicates[jid] or hooks.enqueues[name] and hooks.enqueues[name](tie, jid, job, group.queue, group.due)
+-- The jobs of a run often have the same ties.
+local latest = {}
+
+local function decoded(ties)
+  if ties ~= latest.text then
+    latest = { text = ties, ties = cjson.decode(ties) }
   end
-  return duplicates[jid]
+  return latest.ties
 end
 
-local function without_duplicates(group)
+-- Calls the listeners to a job's ties, until one has an answer.
+local function ask(listeners, group, job, jid, ties)
+  for name, tie in pairs(decoded(ties)) do
+    local answer = listeners[name] and listeners[name](tie, jid, job, group.queue, group.due, ties)
+    if answer then
+      return answer
+    end
+  end
+end
+
+local function is_admitted(group, job, jid, ties)
+  if ask(hooks.diverts, group, job, jid, ties) then
+    return false
+  end
+  duplicates[jid] = ask(hooks.enqueues, group, job, jid, ties)
+  if duplicates[jid] then
+    return false
+  end
+  for name, tie in pairs(decoded(ties)) do
+    if hooks.added[name] then
+      hooks.added[name](tie, jid, job, group.queue, group.due, ties)
+    end
+  end
+  return true
+end
+
+local function admitted_jobs(group)
   local kept = {}
   for i, job in ipairs(group.jobs) do
-    if not (group.tied[i] and is_duplicate(group, job, unpack(group.tied[i]))) then
+    if not group.tied[i] or is_admitted(group, job, unpack(group.tied[i])) then
       kept[#kept + 1] = job
     end
   end
@@ -97,7 +126,7 @@ for _, group in ipairs(groups) do
 end
 
 for _, group in ipairs(groups) do
-  local add, jobs = group.due > now and schedule or push, group.tied and without_duplicates(group) or group.jobs
+  local add, jobs = group.due > now and schedule or push, group.tied and admitted_jobs(group) or group.jobs
   for first = 1, #jobs, JOBS_PER_COMMAND do
     add(group, jobs, first, math.min(first + JOBS_PER_COMMAND - 1, #jobs))
   end

@@ -29,6 +29,8 @@ interface Overrides {
   retry?: number | boolean;
   timing?: Timing;
   context?: Record<string, unknown>;
+  /** What a feature adds to the ties that the worker gives each job. */
+  ties?: Record<string, unknown>;
 }
 
 /** A job on its way to Redis. Its JSON is its template's opening, `rest`, and the times, which Redis adds. */
@@ -78,17 +80,19 @@ export class Template {
   readonly contextJson: string | undefined;
   /** The start of each job's JSON, up to its jid. */
   readonly opening: string;
+  readonly #tiesJson: string | undefined;
 
   constructor(
     readonly worker: Definition,
     private readonly maxJobSize: number,
     private readonly overrides: Overrides = {},
   ) {
-    const { queue, retry = worker.retry, timing = AT_ONCE, context } = overrides;
+    const { queue, retry = worker.retry, timing = AT_ONCE, context, ties } = overrides;
     this.queue = queue ?? worker.queue;
     this.timing = timing;
     this.destination = `${this.queue} ${timing.kind} ${timing.ms}`;
     this.contextJson = context && encode(worker.name, 'context', context, maxJobSize);
+    this.#tiesJson = ties && JSON.stringify(ties);
 
     // Names of workers and queues have no character that needs escaping.
     const identity = `"class":"${worker.name}","queue":"${this.queue}"`;
@@ -105,7 +109,7 @@ export class Template {
     const { name, tie } = this.worker;
     const given = withoutTrailingUndefined(args);
     const argsJson = encode(name, 'args', given, this.maxJobSize);
-    const tiesJson = tie && JSON.stringify(tie(given));
+    const tiesJson = tie ? JSON.stringify({ ...tie(given), ...this.overrides.ties }) : this.#tiesJson;
     const rest = tiesJson ? `${jid}","ties":${tiesJson},"args":${argsJson}` : `${jid}","args":${argsJson}`;
     return { template: this, jid, argsJson, tiesJson, rest, size: this.#measure(rest) };
   }

@@ -1,7 +1,12 @@
 -- Where features join the core scripts. Each feature fills these in from a file of its own.
 local hooks = {
-  -- By the name of a tie: function(tie, jid, job, queue, due). Returning a jid drops the job in favour of that one.
+  -- The three steps of an enqueue, each by the name of a tie: function(tie, jid, job, queue, due, ties).
+  -- Returning true takes the job out of the enqueue, before any other tie has heard of it.
+  diverts = {},
+  -- Returning a jid drops the job in favour of that one.
   enqueues = {},
+  -- For a job that has passed both.
+  added = {},
   -- By the name of a tie: function(tie, jid, delay), for a job that is still to run, in `delay` milliseconds.
   waits = {},
   -- By the name of a tie: function(tie, jid, ending), for a job that has left the system.
