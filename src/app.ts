@@ -9,6 +9,7 @@ import { APP, type JobDescription, Worker } from './client/worker.js';
 import { loadConfig, type ServerConfig, serverConfig } from './config/config.js';
 import type { ServerOptions, YardmasterOptions } from './config/options.js';
 import { Contexts } from './features/context/contexts.js';
+import { jobMembers } from './features/job-members.js';
 import { routingCheck } from './features/manifest/routing-check.js';
 import { Transactions } from './features/transactions/transactions.js';
 import { type AnyArgs, defineWorker, type PlainWorker, type SchemaWorker } from './features/workers.js';
@@ -48,12 +49,21 @@ export class Yardmaster {
     const log = new Log(resident?.logger ?? config.logger ?? defaultLogger(config.verbose));
     const connection = new Connection({ redis: config.redis, prefix: config.prefix, ...outageLog(log) });
     const registry = new Registry(config.hotReload);
-    this.runtime = { config, log, connection, registry, events: new Events(log), middleware: [] };
+    this.runtime = {
+      config,
+      log,
+      connection,
+      registry,
+      events: new Events(log),
+      middleware: [],
+      members: {},
+    };
     this.admin = new Admin(this.runtime);
     this.#contexts = new Contexts(config.maxJobSize);
     const outbox = new Outbox(connection, routingCheck(this.runtime));
     this.#client = new Client(outbox, (jobs) => this.#contexts.amend(jobs));
     this.#transactions = new Transactions(this.#client);
+    Object.assign(this.runtime.members, jobMembers());
     if (resident) resident.welcome(this);
     else for (const warning of config.warnings) log.warn(warning);
   }

@@ -127,6 +127,20 @@ export function encode(worker: string, field: string, value: unknown, maxJobSize
   throw new YardmasterError('INVALID_ARGUMENTS', `${worker}: ${dotted([field, ...path])} ${problem}`);
 }
 
+/** The same, for a value that a running job hands over. `most` is in bytes. */
+export function encodeValue(worker: string, name: string, value: unknown, most: number): string {
+  try {
+    const json = encode(worker, name, value, most);
+    if (Buffer.byteLength(json) <= most) return json;
+  } catch (error) {
+    if ((error as YardmasterError).code !== 'JOB_TOO_LARGE') throw error;
+  }
+  throw new YardmasterError(
+    'JOB_TOO_LARGE',
+    `${worker}: the ${name} is larger than ${most} bytes. Store the data elsewhere and pass its id.`,
+  );
+}
+
 export function tooLarge(worker: string, maxJobSize: number): YardmasterError {
   return new YardmasterError(
     'JOB_TOO_LARGE',

@@ -1,4 +1,5 @@
 import type { Log } from '../support/log.js';
+import type { AsJson } from './json.js';
 
 /** A job as `perform`, server middleware and handlers see it. */
 export interface Job {
@@ -18,6 +19,15 @@ export interface Job {
   readonly log: Log;
   /** Aborts when the job should stop, as its outcome no longer counts. Pass it to `fetch` and the like. */
   readonly signal: AbortSignal;
+  /** What the latest `checkpoint()` saved, in this run or an earlier one. Undefined at first. */
+  readonly cursor: unknown;
+  /**
+   * Saves how far the job has come, as JSON, so that it resumes from there after a deploy, crash or retry.
+   * It rejects if the job has to stop, as when its server is shutting down: let that error pass.
+   */
+  checkpoint<Cursor>(cursor: Cursor & AsJson<Cursor>): Promise<void>;
+  /** Shows any JSON in `W.status(jid)`, if the job keeps its result. It is cheap enough for a tight loop. */
+  progress<Value>(value: Value & AsJson<Value>): void;
 }
 
 /** Wraps each run. Not calling `next` counts as success, and throwing as failure. */

@@ -112,7 +112,7 @@ export class Intake {
     if (!(stored instanceof StoredJob)) return void this.#bury(ticket, stored);
     ticket.tied = stored.tied;
     const worker = this.context.registry.find(stored.workerName) ?? placeholder(stored.workerName);
-    const job = new RunningJob(stored, worker, ticket.claim.queue, this.context.log);
+    const job = new RunningJob(stored, worker, ticket.claim.queue, this.context);
     return { ticket, stored, worker, job, isAbandoned: false, onEnd: undefined };
   }
 

@@ -80,10 +80,10 @@ export class Recovery {
   }
 
   #mourn({ bytes, claim }: Ticket): void {
-    const { registry, log, morgue } = this.context;
+    const { registry, morgue } = this.context;
     const stored = StoredJob.parse(bytes) as StoredJob;
     const worker = registry.find(stored.workerName);
-    const job = new RunningJob(stored, worker, claim.queue, log);
+    const job = new RunningJob(stored, worker, claim.queue, this.context);
     const error = this.#poisonError();
     job.log.error(error.message);
     morgue.admit(

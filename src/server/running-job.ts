@@ -1,12 +1,18 @@
 import type { Definition } from '../job/definition.js';
+import { encodeValue } from '../job/encode.js';
 import type { Job } from '../job/job.js';
 import type { StoredJob } from '../job/payload.js';
 import { SECOND } from '../support/duration.js';
+import { YardmasterError } from '../support/errors.js';
 import type { Log } from '../support/log.js';
 import { isRecord } from '../support/options.js';
+import type { JobHome } from './members.js';
 
 /** How long an aborted job gets to clean up, before its thread is ended or another process may start it. */
 export const ABORT_GRACE = SECOND / 2;
+/** In bytes. */
+const LARGEST_CURSOR = 1024 * 1024;
+const LARGEST_PROGRESS = 64 * 1024;
 
 /** The `job` that user code gets. Its log and signal cost more than a quick job, so they are made on demand. */
 export class RunningJob implements Job {
@@ -15,17 +21,27 @@ export class RunningJob implements Job {
   readonly queue: string;
   readonly attempt: number;
   readonly #stored: StoredJob;
-  readonly #appLog: Log;
+  readonly #home: JobHome;
   #log: Log | undefined;
   #controller: AbortController | undefined;
+  #cursorJson: string | undefined;
 
-  constructor(stored: StoredJob, worker: Definition | undefined, queue: string, appLog: Log) {
+  constructor(stored: StoredJob, worker: Definition | undefined, queue: string, home: JobHome) {
     this.jid = stored.fields.jid;
     this.worker = worker?.name ?? stored.workerName;
     this.queue = queue;
     this.attempt = stored.failures + 1;
     this.#stored = stored;
-    this.#appLog = appLog;
+    this.#home = home;
+  }
+
+  /** For features. These two are getters for the same reason as `args`. */
+  get stored(): StoredJob {
+    return this.#stored;
+  }
+
+  get home(): JobHome {
+    return this.#home;
   }
 
   /** A getter, so that logging the job does not log its arguments. */
@@ -39,7 +55,7 @@ export class RunningJob implements Job {
   }
 
   get log(): Log {
-    this.#log ??= this.#appLog.child({ worker: this.worker, jid: this.jid });
+    this.#log ??= this.#home.log.child({ worker: this.worker, jid: this.jid });
     return this.#log;
   }
 
@@ -48,8 +64,37 @@ export class RunningJob implements Job {
     return this.#controller.signal;
   }
 
+  get cursor(): unknown {
+    return this.#cursorJson ? JSON.parse(this.#cursorJson) : this.#stored.fields.cursor;
+  }
+
+  checkpoint(cursor: unknown): Promise<void> {
+    const json = encodeValue(this.worker, 'cursor', cursor, LARGEST_CURSOR);
+    const saved = this.#home.members.checkpoint?.(this, json) ?? Promise.reject(notRunning(this));
+    // This also handles a rejection, so that a checkpoint that nobody awaits cannot end the process.
+    saved.then(
+      () => {
+        this.#cursorJson = json;
+      },
+      () => {},
+    );
+    return saved;
+  }
+
+  progress(value: unknown): void {
+    const json = encodeValue(this.worker, 'progress', value, LARGEST_PROGRESS);
+    this.#home.members.progress?.(this, json);
+  }
+
   abort(reason: Error): void {
     this.#controller ??= new AbortController();
     this.#controller.abort(reason);
   }
+}
+
+export function notRunning({ worker }: Job): YardmasterError {
+  return new YardmasterError(
+    'NOT_RUNNING',
+    `${worker}: the job's run has ended, so the checkpoint was not saved. Await each one inside perform.`,
+  );
 }

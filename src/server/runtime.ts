@@ -4,6 +4,7 @@ import type { Registry } from '../job/registry.js';
 import type { Connection } from '../store/connection.js';
 import type { Log } from '../support/log.js';
 import type { Events } from './events.js';
+import type { JobMembers } from './members.js';
 
 /** What an app lends to its servers. */
 export interface Runtime {
@@ -13,4 +14,5 @@ export interface Runtime {
   readonly connection: Connection;
   readonly events: Events;
   readonly log: Log;
+  readonly members: JobMembers;
 }

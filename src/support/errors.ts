@@ -18,6 +18,7 @@ export type ErrorCode =
   | 'PROCESS_CRASHED'
   | 'THREAD_CRASHED'
   | 'LEASE_LOST'
+  | 'NOT_RUNNING'
   | 'SHUTDOWN'
   | 'CLOSED';
 

@@ -25,6 +25,7 @@ export async function recoverJobs(status: Status, reason: Reason, log: Log): Pro
     log,
     morgue,
     settings,
+    members: {},
     registry: new Registry(false),
     clock: new RedisClock(),
   };

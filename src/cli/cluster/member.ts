@@ -43,11 +43,12 @@ function tell(message: ChildMessage): void {
   process.send?.({ yardmaster: message }, undefined, undefined, () => {});
 }
 
-async function mourn({ context: { registry, log, events } }: Launcher, obituary: Obituary): Promise<void> {
+async function mourn(server: Launcher, obituary: Obituary): Promise<void> {
+  const { registry, events } = server.context;
   const { worker: name, jid, queue, attempt, args, context } = obituary.job;
   const stored = new StoredJob('', { class: name, jid, args: [...args], context, retry_count: attempt - 2 });
   const worker = registry.find(stored.workerName);
-  const [job, error] = [new RunningJob(stored, worker, queue, log), unpackError(obituary.error)];
+  const [job, error] = [new RunningJob(stored, worker, queue, server.context), unpackError(obituary.error)];
   await announceExhaustion(worker, job, error);
   await events.emit('death', job, error);
 }

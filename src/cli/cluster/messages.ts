@@ -27,7 +27,7 @@ export type ChildMessage = 'listening' | Status;
 
 /** A job that the cluster sent to the dead set. Only a child has the app's handlers. */
 export interface Obituary {
-  readonly job: Omit<Job, 'log' | 'signal'>;
+  readonly job: Pick<Job, 'jid' | 'worker' | 'queue' | 'attempt' | 'args' | 'context'>;
   readonly error: PackedError;
 }
 

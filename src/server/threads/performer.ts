@@ -41,12 +41,12 @@ export class Performer implements ThreadSide {
   ) {}
 
   async perform(json: string, queue: string): Promise<void> {
-    const { registry, log } = this.app.runtime;
+    const { registry } = this.app.runtime;
     const stored = StoredJob.parse(Buffer.from(json)) as StoredJob;
     const worker = registry.find(stored.workerName);
     if (!worker?.perform) throw new YardmasterError('INVALID_APP', missingWorker(stored.workerName));
 
-    const job = new ThreadJob(stored, worker, queue, log);
+    const job = new ThreadJob(stored, worker, queue, this.app.runtime);
     job.checkMessages = this.checkMessages;
     this.#job = job;
     this.#failure = undefined;
