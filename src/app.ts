@@ -63,7 +63,7 @@ export class Yardmaster {
     const outbox = new Outbox(connection, routingCheck(this.runtime));
     this.#client = new Client(outbox, (jobs) => this.#contexts.amend(jobs));
     this.#transactions = new Transactions(this.#client);
-    Object.assign(this.runtime.members, jobMembers());
+    Object.assign(this.runtime.members, jobMembers(this.#contexts));
     if (resident) resident.welcome(this);
     else for (const warning of config.warnings) log.warn(warning);
   }
@@ -76,7 +76,7 @@ export class Yardmaster {
   worker<Args extends AnyArgs, KeyArgs extends Args>(options: PlainWorker<Args, KeyArgs>): Worker<Args>;
   worker(options: unknown): Worker {
     const { config, registry } = this.runtime;
-    const definition = defineWorker(options, config.router);
+    const definition = this.#contexts.bind(defineWorker(options, config.router));
     registry.add(definition);
     return new Worker(this, this.#client, new Template(definition, config.maxJobSize));
   }

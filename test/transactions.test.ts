@@ -1,7 +1,9 @@
+import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect } from 'vitest';
 import { z } from 'zod';
-import { latch, test } from './support/fixtures.js';
+import { ROOT, test } from './support/cli.js';
+import { latch } from './support/fixtures.js';
 
 const firstArgs = async (redis, queue = 'default') => (await redis.queued(queue)).map(({ args }) => args[0]);
 const rollBack = () => Promise.reject(new Error('rolled back'));
@@ -239,4 +241,21 @@ test('a server started inside a transaction is not part of it', async ({ app }) 
 
 test('anything but a function is refused', async ({ app }) => {
   await expect(app.transactional(Promise.resolve())).rejects.toThrow('the argument must be a function');
+});
+
+test('the PostgreSQL example welcomes the users that were committed, and no other', async ({
+  project,
+  redis,
+}) => {
+  const script = [
+    join(ROOT, 'node_modules/jiti/lib/jiti-cli.mjs'),
+    join(ROOT, 'examples/transactions/main.ts'),
+  ];
+  const { code, stdout, stderr } = await project.node(script).exited;
+
+  expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
+  expect(stdout).toMatch(/Rolled back: duplicate key/);
+  expect(stdout.match(/Welcomed user \d/g).sort()).toEqual(['Welcomed user 1', 'Welcomed user 3']);
+  // A job for the second user would have found no row, and logged nothing.
+  expect(await redis.get('stat:processed')).toBe('2');
 });

@@ -15,7 +15,7 @@ export interface Job {
   readonly args: readonly unknown[];
   /** Values that travel beside the arguments, such as a request id. */
   readonly context: Readonly<Record<string, unknown>>;
-  /** The app's log, with the worker and jid on every line. */
+  /** The app's log, with the worker, the jid and the context on every line. */
   readonly log: Log;
   /** Aborts when the job should stop, as its outcome no longer counts. Pass it to `fetch` and the like. */
   readonly signal: AbortSignal;

@@ -1,3 +1,4 @@
+import { detached } from '../support/ambient.js';
 import { Backlog } from './backlog.js';
 import { Bell } from './bell.js';
 import { type Move, type Ticket, TO_HEAD } from './claim.js';
@@ -40,6 +41,11 @@ export class Fetch {
   #heard: string | undefined;
   #wantsClaimsInFlight = true;
   #lastRoundTrip = 0;
+  readonly #scheduleCheck = () =>
+    setImmediate(() => {
+      this.#isCheckScheduled = false;
+      this.#check();
+    });
 
   constructor(
     private readonly context: ServerContext,
@@ -133,10 +139,8 @@ export class Fetch {
   checkSoon(): void {
     if (this.#isCheckScheduled) return;
     this.#isCheckScheduled = true;
-    setImmediate(() => {
-      this.#isCheckScheduled = false;
-      this.#check();
-    });
+    // A job may be the caller, and the jobs of the next turn must inherit nothing from it.
+    detached(this.#scheduleCheck);
   }
 
   #check(): void {

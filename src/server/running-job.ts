@@ -55,7 +55,7 @@ export class RunningJob implements Job {
   }
 
   get log(): Log {
-    this.#log ??= this.#home.log.child({ worker: this.worker, jid: this.jid });
+    this.#log ??= this.#home.log.child({ ...this.context, worker: this.worker, jid: this.jid });
     return this.#log;
   }
 

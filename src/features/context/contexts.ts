@@ -1,7 +1,9 @@
 import type { EncodedJob, Template } from '../../client/template.js';
+import type { Definition } from '../../job/definition.js';
 import { encode } from '../../job/encode.js';
-import type { Job } from '../../job/job.js';
-import { Ambient, detached } from '../../support/ambient.js';
+import type { Job, ServerMiddleware } from '../../job/job.js';
+import type { RunningJob } from '../../server/running-job.js';
+import { Ambient } from '../../support/ambient.js';
 import { callable, isRecord, Place } from '../../support/options.js';
 
 type Context = Job['context'];
@@ -13,6 +15,8 @@ const IN_WORK = Place.inCode(`${CALL}: the second argument`);
 /** Carries one app's context from the code around an enqueue into the job, and from a job to its enqueues. */
 export class Contexts {
   readonly #current = new Ambient<Context>();
+  readonly #during = ({ context }: Job, work: () => unknown) =>
+    Object.keys(context).length > 0 ? this.#current.run({ ...context }, work) : work();
 
   constructor(private readonly maxJobSize: number) {}
 
@@ -27,9 +31,16 @@ export class Contexts {
     );
   }
 
-  /** Runs some of a job's code in the job's context, and in nothing that was around the caller. */
-  during<T>(context: Context | undefined, work: () => T): T {
-    return detached(context ? () => this.#current.run({ ...context }, work) : work);
+  /** What runs a job in its context. One that has none needs nothing, as the server itself has none. */
+  wrapper({ stored }: RunningJob): ServerMiddleware | undefined {
+    return stored.fields.context === undefined ? undefined : this.#during;
+  }
+
+  /** The same worker, with a `retriesExhausted` that runs in its job's context too. */
+  bind(worker: Definition): Definition {
+    const hook = worker.retriesExhausted;
+    if (!hook) return worker;
+    return { ...worker, retriesExhausted: (job, error) => this.#during(job, () => hook(job, error)) };
   }
 
   /** Adds the current context to jobs. What `set()` gave them wins. */
