@@ -1,8 +1,17 @@
 import type { WorkerInfo } from '../features/manifest/manifest.js';
+import type { Action, Rule } from '../features/rules/rule.js';
 import type { Runtime } from '../server/runtime.js';
 import type { CatalogEntry } from './catalog.js';
 import type { MigrateOptions, Migration } from './migrate.js';
 import type { Routes, RoutesOptions } from './routes.js';
+import type { RuleResult } from './rules.js';
+import type {
+  HoldOptions,
+  ReleaseOptions,
+  RerouteOptions,
+  RuleOptions,
+  ThrottleOptions,
+} from './rules-options.js';
 
 /**
  * What operators can read and do, as `app.admin`. Results are plain JSON. Each method loads its code when it
@@ -35,10 +44,52 @@ export class Admin {
   }
 
   /**
-   * Moves queued, scheduled and retrying jobs to the queues that `workers()` gives their workers, in order.
+   * Moves queued, waiting, scheduled and retrying jobs to the queues that `workers()` gives their workers, in order.
    * It is safe beside running servers, and can be interrupted or killed at any moment.
    */
   async migrate(options: MigrateOptions = {}): Promise<Migration> {
     return (await import('./migrate.js')).migrate(this.#runtime, options);
+  }
+
+  /** Keeps matching jobs from starting, those queued and those to come. They wait in Redis, in order. */
+  hold<DryRun extends boolean = false>(
+    options: HoldOptions & { dryRun?: DryRun },
+  ): Promise<RuleResult<DryRun>> {
+    return this.#makeRule('hold', options);
+  }
+
+  /** Gives matching jobs one rate or one concurrency between them, across all servers. */
+  throttle<DryRun extends boolean = false>(
+    options: ThrottleOptions & { dryRun?: DryRun },
+  ): Promise<RuleResult<DryRun>> {
+    return this.#makeRule('throttle', options);
+  }
+
+  /** Sends matching jobs to another queue. Resolves once those that were due already have moved. */
+  reroute<DryRun extends boolean = false>(
+    options: RerouteOptions & { dryRun?: DryRun },
+  ): Promise<RuleResult<DryRun>> {
+    return this.#makeRule('reroute', options);
+  }
+
+  /** Discards matching jobs for good: those that wait at gates now, and the others as servers reach them. */
+  drop<DryRun extends boolean = false>(
+    options: RuleOptions & { dryRun?: DryRun },
+  ): Promise<RuleResult<DryRun>> {
+    return this.#makeRule('drop', options);
+  }
+
+  /** Ends a rule. While its jobs are leaving, another call changes their pace. */
+  async release(id: string, options: ReleaseOptions = {}): Promise<Rule> {
+    return (await import('./rules.js')).release(this.#runtime, id, options);
+  }
+
+  /** The live rules, and ended ones whose jobs are still leaving, newest first. `all` adds the last 200 to end. */
+  async rules(options: { all?: boolean } = {}): Promise<Rule[]> {
+    return (await import('./rules.js')).rules(this.#runtime, options);
+  }
+
+  async #makeRule<Result>(action: Action, options: RuleOptions): Promise<Result> {
+    return (await import('./rules.js')).makeRule(this.#runtime, action, options) as Result;
   }
 }

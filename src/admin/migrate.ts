@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Judge, type Scope } from '../features/migration/judge.js';
-import { isOutage, Lock } from '../features/migration/lock.js';
+import { RoutingJudge, type Scope } from '../features/migration/judge.js';
+import { isOutage, LOCK_RETRY_INTERVAL, Lock } from '../features/migration/lock.js';
 import { Pass, type PassOptions, type Progress } from '../features/migration/pass.js';
 import { Leftovers, type Move, Moves } from '../features/migration/tally.js';
+import { Survey } from '../features/rules/survey.js';
 import { generatedQueue, queueName } from '../routing/queues.js';
 import { selector } from '../routing/selector.js';
 import type { Runtime } from '../server/runtime.js';
@@ -38,7 +39,6 @@ export interface Migration {
   readonly invalid: number;
 }
 
-const LOCK_RETRY_INTERVAL = 100;
 const SHORTEST_REST = SECOND;
 
 const abortSignal: Reader<AbortSignal> = (value, place) =>
@@ -98,9 +98,10 @@ async function plan(
 ): Promise<Pick<PassOptions, 'connection' | 'judge' | 'queues'>> {
   const known = await workers(runtime);
   if (known.length === 0) throw nothingPublished(runtime);
+  const rules = await Survey.take(runtime.connection, known);
   return {
     connection: runtime.connection,
-    judge: new Judge(known, scope),
+    judge: new RoutingJudge(known, scope, (job, queue) => rules.keepsOn(queue, job)),
     queues: scope.from ?? [
       ...runtime.config.router.queues,
       ...known.map(({ attributes }) => generatedQueue(attributes)),

@@ -50,6 +50,8 @@ export interface Escort {
   start(task: Task): void;
   /** The ticket is being settled. Returns true if it has put the job somewhere itself, instead of `move`. */
   divert(move: Move | undefined): boolean;
+  /** Makes the jobs that share this one's limits wait. Returns false if it has none. */
+  pauseKey(ms: number): boolean;
 }
 
 /** Where a claimed job goes next, unless it has succeeded. */

@@ -66,8 +66,9 @@ export class Fetch {
     return !(this.#ledger?.isSquare ?? true);
   }
 
-  get rewinds(): number {
-    return this.#ledger?.rewinds ?? 0;
+  /** Each lease has its own. */
+  get ledger(): Pick<Ledger, 'rewinds'> | undefined {
+    return this.#ledger;
   }
 
   /** Starts to claim under a new lease. */

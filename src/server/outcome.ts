@@ -10,6 +10,9 @@ interface Site {
   readonly fetch: Fetch;
 }
 
+/** Each has had its warning. */
+const keylessWorkers = new WeakSet<Task['worker']>();
+
 /** Tells Redis, the log and the handlers how an attempt ended. With no `verdict`, it succeeded. */
 export function conclude(
   { context, fetch }: Site,
@@ -20,6 +23,7 @@ export function conclude(
   const { ticket, job } = task;
   const settlement = fetch.settle(ticket, verdict?.move);
   settlement.processed++;
+  if (verdict?.move.pauseKey) pauseKey(task, verdict.move.delay ?? 0);
   if (!verdict?.error) {
     if (context.config.verbose) job.log.debug(verdict ? 'Put off' : 'Done', { ms: Math.round(runTime) });
     return;
@@ -37,6 +41,14 @@ export function failUnstarted(site: Site, task: Task, thrown: unknown): void {
   const { clock, config, events } = site.context;
   events.background(
     judge(task, thrown, clock.now(), config.maxRetries).then((verdict) => conclude(site, task, verdict, 0)),
+  );
+}
+
+function pauseKey({ ticket, worker, job }: Task, ms: number): void {
+  if (ticket.escort?.pauseKey(ms) || keylessWorkers.has(worker)) return;
+  keylessWorkers.add(worker);
+  job.log.warn(
+    `pauseKey put off only this job, as ${worker.name} has no key to close. Give it a concurrency or rateLimit.`,
   );
 }
 

@@ -89,6 +89,9 @@ end
 
 function hooks.errands.gates(request, turn)
   local answer = {}
+  if request.recount then
+    recount(turn, request.recount)
+  end
   for _, pause in ipairs(request.pauses or {}) do
     pause_gate(unpack(pause))
   end
@@ -99,9 +102,6 @@ function hooks.errands.gates(request, turn)
   end
   for _, returned in ipairs(request.returns or {}) do
     take_back(turn.identity, returned[1] .. " " .. turn.capsule, returned[2], returned[3])
-  end
-  if request.recount then
-    recount(turn, request.recount)
   end
   for _, entry in ipairs(request.putBacks or {}) do
     adopt_limits(entry)

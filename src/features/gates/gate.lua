@@ -6,8 +6,6 @@
 
 -- The limits of rules, and of workers that have jobs waiting.
 local limits_key = own .. "limits"
--- The queues that have a ready set.
-local gated_key = own .. "gated"
 
 local known_limits, known_gates, stirred_queues = {}, {}, {}
 
@@ -136,12 +134,5 @@ local function pause_gate(gate, ms)
     redis.call("SET", key, "1", "PX", ms)
     gate_state(gate).pause = ms
     reschedule(gate)
-  end
-end
-
--- Lets capsules know of the gates that this script has scheduled.
-local function publish_schedules()
-  for queue in pairs(stirred_queues) do
-    redis.call("SADD", gated_key, queue)
   end
 end

@@ -12,6 +12,14 @@ export interface Gate {
 
 const KINDS = Object.keys(LIMIT_OPTIONS);
 
+export function ruleGate(id: string): Gate {
+  return { name: `rule:${id}/` };
+}
+
+export function isRuleGate({ name }: Gate): boolean {
+  return name.startsWith('rule:');
+}
+
 export function hasLimits({ features }: Definition): boolean {
   return features.concurrency !== undefined || features.rateLimit !== undefined;
 }

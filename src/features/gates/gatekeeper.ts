@@ -3,9 +3,10 @@ import type { Intake } from '../../server/intake.js';
 import type { Settlement } from '../../server/settlement.js';
 import type { Task } from '../../server/task.js';
 import { SECOND } from '../../support/duration.js';
-import { type Answer, GateErrand } from './errand.js';
+import { Account } from './account.js';
+import { type Answer, type Ask, GateErrand, type Grant } from './errand.js';
 import { declaredLimit, type Gate, lineName } from './gate.js';
-import { Pass, type Permit } from './pass.js';
+import { Pass, type Permit, permitKey } from './pass.js';
 
 /** Each line costs Redis some twenty microseconds, and a turn should take a few milliseconds at most. */
 const MOST_LINES_PER_TURN = 200;
@@ -13,15 +14,12 @@ const REVIEW_INTERVAL = 2 * SECOND;
 
 /** Speaks for one capsule at the gates, through its turns, and keeps count of the permits that it holds. */
 export class Gatekeeper {
-  /** By `GATE PER`. */
-  #held = new Map<string, number>();
-  #holder: object | undefined;
+  #account = new Account(undefined);
   /** Those for which the next turn had no room, in order. */
   #overflow: [Task, readonly Gate[], string][] = [];
   readonly #newLimits: GateErrand['newLimits'] = [];
   #alarm: NodeJS.Timeout | undefined;
   #reviewDue = 0;
-  #rewinds = 0;
 
   constructor(
     private readonly intake: Intake,
@@ -32,8 +30,8 @@ export class Gatekeeper {
   ask(task: Task, gates: readonly Gate[], place: string): void {
     const { asks } = this.#errandFor(task.ticket);
     const line = lineName(task.ticket.claim.queue, gates);
-    const ask = asks.get(line) ?? { gates, tasks: [], places: [] };
-    if (ask.tasks.length === 0 && asks.size >= MOST_LINES_PER_TURN) {
+    const ask = asks.get(line) ?? { line, gates, tasks: [], places: [] };
+    if (this.#overflow.length > 0 || (ask.tasks.length === 0 && asks.size >= MOST_LINES_PER_TURN)) {
       this.#overflow.push([task, gates, place]);
       return;
     }
@@ -47,13 +45,12 @@ export class Gatekeeper {
     const key = permitKey(permit);
     const [count, used] = returns.get(key) ?? [0, 0];
     returns.set(key, [count + 1, used + Number(wasUsed)]);
-    if (ticket.claim.holder === this.#holder) this.#count(key, -1);
     // The same turn can then call the next in line.
     this.intake.fetch.lookSoon();
   }
 
   putBack(ticket: Ticket, permits: readonly Permit[], place: string): void {
-    this.#errandFor(ticket).putBack(lineName(ticket.claim.queue, permits), ticket, permits, place);
+    this.#errandFor(ticket).putBack(ticket, permits, place);
   }
 
   pause(ticket: Ticket, gates: readonly string[], ms: number): void {
@@ -66,8 +63,6 @@ export class Gatekeeper {
     errand.review = performance.now() >= this.#reviewDue;
     if (errand.review) this.#reviewDue = performance.now() + REVIEW_INTERVAL;
     errand.newLimits.push(...this.#newLimits.splice(0));
-    if (this.#rewinds !== this.intake.fetch.rewinds) errand.recount = new Map(this.#held);
-    this.#rewinds = this.intake.fetch.rewinds;
   }
 
   #errandFor(ticket: Ticket): GateErrand {
@@ -76,7 +71,10 @@ export class Gatekeeper {
 
   #errandIn(settlement: Settlement): GateErrand {
     return settlement.errand('gates', () => {
-      const errand: GateErrand = new GateErrand((answer, claims) => this.#receive(errand, answer, claims));
+      const errand: GateErrand = new GateErrand(
+        () => this.#currentAccount().amends(),
+        (answer, claims) => this.#receive(errand, answer, claims),
+      );
       return errand;
     });
   }
@@ -86,7 +84,7 @@ export class Gatekeeper {
     { asks = [], called = [], alarm, limits, isRescanning }: Answer,
     claims: readonly Claim[],
   ): void {
-    const { intake } = this;
+    this.#account.settle(errand.returns);
     for (const claim of called.length > 0 ? claims : []) {
       const tickets = claim.tickets.values();
       for (const { permits, places } of called.filter(({ queue }) => queue === claim.queue)) {
@@ -95,20 +93,7 @@ export class Gatekeeper {
     }
 
     const overflow = this.#overflow.splice(0);
-    for (const [n, { tasks, places }] of [...errand.asks.values()].entries()) {
-      const { granted, permits } = asks[n] as Required<Answer>['asks'][number];
-      for (const [position, task] of tasks.entries()) {
-        const isWanted = intake.answered(task);
-        if (position >= granted) {
-          intake.fetch.settlementFor(task.ticket).forget(task.ticket);
-          intake.fetch.pace.finished(0);
-          continue;
-        }
-        this.#issue(task.ticket, permits, places[position] as string);
-        if (isWanted) this.onGranted(task);
-        else intake.giveBack(task);
-      }
-    }
+    for (const [n, ask] of [...errand.asks.values()].entries()) this.#conclude(ask, asks[n] as Grant);
     for (const waiting of overflow) this.ask(...waiting);
 
     if (alarm) this.#setAlarm(alarm.queue, alarm.ms);
@@ -116,17 +101,36 @@ export class Gatekeeper {
     if (isRescanning) this.#reviewSoon();
   }
 
+  #conclude(ask: Ask, { granted, permits }: Grant): void {
+    const { intake } = this;
+    const { tasks, places } = ask;
+    for (const [position, task] of tasks.entries()) {
+      const isWanted = intake.answered(task);
+      if (position < granted) {
+        this.#issue(task.ticket, permits, places[position] as string);
+        if (isWanted) this.onGranted(task);
+        else intake.giveBack(task);
+      } else {
+        const settlement = intake.fetch.settlementFor(task.ticket);
+        settlement.forget(task.ticket);
+        this.#errandIn(settlement);
+        intake.fetch.pace.finished(0);
+      }
+    }
+    if (granted < tasks.length)
+      this.#account.parked.push({ ...ask, tasks: tasks.slice(granted), places: places.slice(granted) });
+  }
+
   #issue(ticket: Ticket, permits: Permit[], place: string): void {
-    // Recovery has freed whatever was held under an earlier lease.
-    if (ticket.claim.holder !== this.#holder) [this.#holder, this.#held] = [ticket.claim.holder, new Map()];
-    for (const permit of permits) this.#count(permitKey(permit), 1);
+    for (const permit of permits) this.#account.count(permitKey(permit), 1);
     ticket.escort = new Pass(this, ticket, permits, place);
   }
 
-  #count(key: string, change: number): void {
-    const count = (this.#held.get(key) ?? 0) + change;
-    if (count > 0) this.#held.set(key, count);
-    else this.#held.delete(key);
+  /** Recovery has freed whatever was held under an earlier lease. */
+  #currentAccount(): Account {
+    const { ledger } = this.intake.fetch;
+    if (ledger !== this.#account.ledger) this.#account = new Account(ledger);
+    return this.#account;
   }
 
   #setAlarm(queue: string, ms: number): void {
@@ -149,8 +153,4 @@ export class Gatekeeper {
     this.#reviewDue = 0;
     this.intake.fetch.lookSoon();
   }
-}
-
-function permitKey({ name, per = 0 }: Permit): string {
-  return `${name} ${per}`;
 }

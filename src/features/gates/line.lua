@@ -8,17 +8,18 @@ local PLACE_LENGTH = 19
 
 -- Every line that is listed at a gate.
 local lines_key = own .. "lines"
--- How many jobs wait, by family.
-local waiting_key = own .. "waiting"
+-- How many jobs wait, by family and by queue.
+local waiting_key, gated_key = own .. "waiting", own .. "gated"
 -- Exists while a change of limits has to reach every line. It holds a cursor into the lines.
 local rescan_key = own .. "rescan"
 
-local waiting_changes, offered_limits = {}, {}
+local waiting_changes, gated_changes, offered_limits, listings = {}, {}, {}, 0
 
 local function line_key(line)
   return own .. "line:" .. line
 end
 
+-- The lines of one queue at one gate, scored by their turn.
 local function listed_key(gate, queue)
   return own .. "listed:" .. queue .. " " .. gate
 end
@@ -31,21 +32,35 @@ local function parse_line(line)
   return string.match(line, "%S+"), gates
 end
 
-local function count_waiting(gates, change)
+local function count_waiting(queue, gates, change)
+  gated_changes[queue] = (gated_changes[queue] or 0) + change
   for _, gate in ipairs(gates) do
     local family = family_of(gate)
     waiting_changes[family] = (waiting_changes[family] or 0) + change
   end
 end
 
-local function list_line(line, queue, gate, push)
+local function waiting_in(family)
+  return (redis.call("HGET", waiting_key, family) or 0) + (waiting_changes[family] or 0)
+end
+
+-- Without a `score`, the line goes last.
+local function list_line(line, queue, gate, score)
   local state = gate_state(gate)
-  redis.call(push or "RPUSH", listed_key(gate, queue), line)
+  listings = listings + 1
+  redis.call("ZADD", listed_key(gate, queue), score or string.format("%d", now * 1000 + listings), line)
   if not state.queues[queue] then
     state.queues[queue] = true
     redis.call("HSET", state.key, "in:" .. queue, "1")
   end
   reschedule(gate)
+end
+
+-- Call when the last of a queue's lines has left a gate.
+local function vacate(gate, queue)
+  gate_state(gate).queues[queue] = nil
+  redis.call("HDEL", gate_state(gate).key, "in:" .. queue)
+  redis.call("ZREM", ready_key(queue), gate)
 end
 
 -- Returns how many jobs all of `gates` have room for, and the gate that has the least.
@@ -67,9 +82,24 @@ local function join_line(line, members, gate)
   for first = 1, #members, 2000 do
     added = added + redis.call("ZADD", line_key(line), unpack(members, first, math.min(first + 1999, #members)))
   end
-  count_waiting(gates, added)
+  count_waiting(queue, gates, added)
   if added > 0 and redis.call("SADD", lines_key, line) == 1 then
     list_line(line, queue, gate or gates[1])
+  end
+end
+
+-- Takes a member out of turn.
+local function leave_line(line, member)
+  local queue, gates = parse_line(line)
+  count_waiting(queue, gates, 0 - redis.call("ZREM", line_key(line), member))
+  if redis.call("EXISTS", line_key(line)) == 0 then
+    redis.call("SREM", lines_key, line)
+    for _, gate in ipairs(gates) do
+      redis.call("ZREM", listed_key(gate, queue), line)
+      if redis.call("EXISTS", listed_key(gate, queue)) == 0 then
+        vacate(gate, queue)
+      end
+    end
   end
 end
 
@@ -99,7 +129,12 @@ local function settle_lines()
       end
     end
   end
-  publish_schedules()
+  for queue, change in pairs(gated_changes) do
+    if redis.call("HINCRBY", gated_key, queue, change) <= 0 then
+      redis.call("HDEL", gated_key, queue)
+    end
+  end
+  waiting_changes, gated_changes = {}, {}
 end
 
 -- The same, for a script that no capsule is waiting on.

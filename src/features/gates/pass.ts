@@ -1,6 +1,6 @@
 import type { Escort, Move, Ticket } from '../../server/claim.js';
 import { type Task, whenEnded } from '../../server/task.js';
-import type { Gate } from './gate.js';
+import { type Gate, isRuleGate } from './gate.js';
 import type { Gatekeeper } from './gatekeeper.js';
 
 /** One gate's leave for one job, with the limit that Redis granted it under. No `most` means no limit. */
@@ -8,6 +8,10 @@ export interface Permit {
   readonly name: string;
   readonly most?: number;
   readonly per?: number;
+}
+
+export function permitKey({ name, per = 0 }: Permit): string {
+  return `${name} ${per}`;
 }
 
 /** The permits that one claimed job holds. Whichever way the job goes, they go back. */
@@ -49,29 +53,28 @@ export class Pass implements Escort {
     });
   }
 
-  /** Gives up the permits of a job that will ask for `gates` instead. It has used those that it needs no more. */
+  /** Gives up the permits of a job that will ask for `gates` instead. Leaving a rule behind counts against its rate. */
   exchange(gates: readonly Gate[]): void {
     for (const permit of this.permits) {
-      this.keeper.returnPermit(this.ticket, permit, !gates.some(({ name }) => name === permit.name));
+      const wasUsed = isRuleGate(permit) && !gates.some(({ name }) => name === permit.name);
+      this.keeper.returnPermit(this.ticket, permit, wasUsed);
     }
     this.ticket.escort = undefined;
   }
 
   divert(move: Move | undefined): boolean {
-    if (this.#hasStarted) {
-      if (move?.pauseKey) this.keeper.pause(this.ticket, this.#ownKeys(), move.delay ?? 0);
-      return false;
-    }
+    if (this.#hasStarted) return false;
     for (const permit of this.permits) this.keeper.returnPermit(this.ticket, permit, false);
     // At the head of its queue, it would lose its place to the jobs that are in line behind it.
     if (move?.to === 'head') this.keeper.putBack(this.ticket, this.permits, this.place);
     return move?.to === 'head';
   }
 
-  /** The worker's gates that have a key, or failing that, all of the worker's. */
-  #ownKeys(): string[] {
-    const own = this.permits.map(({ name }) => name).filter((name) => !name.startsWith('rule:'));
+  /** Closes the worker's gates that have a key, or failing that, all of the worker's. */
+  pauseKey(ms: number): boolean {
+    const own = this.permits.filter((permit) => !isRuleGate(permit)).map(({ name }) => name);
     const keyed = own.filter((name) => !name.endsWith('/'));
-    return keyed.length > 0 ? keyed : own;
+    this.keeper.pause(this.ticket, keyed.length > 0 ? keyed : own, ms);
+    return own.length > 0;
   }
 }

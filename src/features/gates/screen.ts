@@ -3,7 +3,7 @@ import type { Intake, Screen } from '../../server/intake.js';
 import { failUnstarted } from '../../server/outcome.js';
 import type { Settlement } from '../../server/settlement.js';
 import type { Task } from '../../server/task.js';
-import { declaredGates, type Gate, hasLimits } from './gate.js';
+import { declaredGates, type Gate, hasLimits, isRuleGate } from './gate.js';
 import { Gatekeeper } from './gatekeeper.js';
 import type { Pass } from './pass.js';
 
@@ -63,7 +63,7 @@ export class GateScreen implements Screen {
 
   /** A pass with none of the worker's own permits may be a hold's, which had ended. Then other gates may follow. */
   #goOn(task: Task, intake: Intake): void {
-    const isFromRules = (task.ticket.escort as Pass).permits.every(({ name }) => name.startsWith('rule:'));
+    const isFromRules = (task.ticket.escort as Pass).permits.every(isRuleGate);
     if (!(isFromRules && this.detains(task, intake))) intake.admit(task, this);
   }
 }

@@ -32,32 +32,32 @@ local function take_from_line(turn, line, gates, count, budget, called)
   table.insert(turn.called, { queue = called.queue, places = places, permits = grant(turn, gates, #members) })
   -- The turn writes the claim before it ends, with nothing in between that can fail.
   redis.call("ZREMRANGEBYRANK", line_key(line), 0, #members - 1)
-  count_waiting(gates, -#members)
+  count_waiting(called.queue, gates, -#members)
   return bytes
 end
 
 -- Gives the first line at `gate` its turn, and lists it again if it has jobs left. Returns the bytes taken.
 local function call_line(turn, gate, share, budget, called)
   local queue, listed, bytes = called.queue, listed_key(gate, called.queue), 0
-  local line = redis.call("LPOP", listed)
-  local others = redis.call("LLEN", listed)
+  local line, score = unpack(redis.call("ZPOPMIN", listed))
+  local others = redis.call("ZCARD", listed)
   if others == 0 then
-    gate_state(gate).queues[queue] = nil
-    redis.call("HDEL", gate_state(gate).key, "in:" .. queue)
+    vacate(gate, queue)
+  else
+    redis.call("ZREM", ready_key(queue), gate)
   end
-  redis.call("ZREM", ready_key(queue), gate)
 
   if line then
     local _, gates = parse_line(line)
     local room, tightest = room_in_line(gates)
     if room > 0 then
-      local fair_share = math.ceil(math.min(share, room_at(gate)) / (others + 1))
+      local fair_share = math.ceil(math.min(share, (room_at(gate))) / (others + 1))
       bytes = take_from_line(turn, line, gates, math.min(room, fair_share), budget, called)
     end
     if redis.call("EXISTS", line_key(line)) == 0 then
       redis.call("SREM", lines_key, line)
     else
-      list_line(line, queue, tightest, room == 0 and tightest == gate and "LPUSH")
+      list_line(line, queue, tightest, room == 0 and tightest == gate and score)
     end
   end
   reschedule(gate)
@@ -67,7 +67,7 @@ end
 local sidings = {}
 
 function sidings.due(turn)
-  local due, gated = {}, redis.call("SMEMBERS", gated_key)
+  local due, gated = {}, redis.call("HKEYS", gated_key)
   if #gated == 0 and next(stirred_queues) == nil then
     return due
   end
@@ -96,21 +96,20 @@ function sidings.take(turn, queue, most, budget)
   return called.jobs, is_due(wait)
 end
 
--- Returns when this capsule should look again. Queues that it did not look at get their bell rung.
+-- Returns when this capsule should look again. Other capsules are rung for what it has left, or cannot see.
 local function next_alarm()
   local alarm
   for queue in pairs(watched_queues) do
     local _, wait = first_ready(queue)
-    if not wait then
-      redis.call("SREM", gated_key, queue)
-    elseif not is_due(wait) and (not alarm or wait < alarm.ms) then
-      alarm = { queue = queue, ms = math.ceil(wait) }
+    if not is_due(wait) then
+      stirred_queues[queue] = nil
+      if wait and (not alarm or wait < alarm.ms) then
+        alarm = { queue = queue, ms = math.ceil(wait) }
+      end
     end
   end
   for queue in pairs(stirred_queues) do
-    if not watched_queues[queue] then
-      ring(queue)
-    end
+    ring(queue)
   end
   return alarm
 end

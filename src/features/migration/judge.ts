@@ -15,16 +15,24 @@ export interface Scope {
   readonly from?: readonly string[];
 }
 
-const STAYS: Verdict = { kind: 'stays' };
+export const STAYS: Verdict = { kind: 'stays' };
 
 /** Decides where each job belongs. */
-export class Judge {
+export interface Judge {
+  covers(queue: string): boolean;
+  /** `queue` is where a queued or waiting job is. A scheduled or retrying one goes by its own field. */
+  verdict(bytes: Buffer, queue?: string): Verdict;
+}
+
+/** Sends each job to its worker's queue, unless `isKept` says that it is where an operator wants it. */
+export class RoutingJudge implements Judge {
   /** By name and alias. A worker that is known but not selected has no queue here. */
   readonly #queues = new Map<string, string | undefined>();
 
   constructor(
     workers: readonly WorkerInfo[],
     private readonly scope: Scope,
+    private readonly isKept: (job: StoredJob, queue: string) => boolean,
   ) {
     for (const { name, aliases, attributes, queue } of workers) {
       const isSelected = scope.select?.matches(attributes) ?? true;
@@ -36,7 +44,6 @@ export class Judge {
     return this.scope.from?.includes(queue) ?? true;
   }
 
-  /** `queue` is where a queued job is. A scheduled or retrying one goes by its own field. */
   verdict(bytes: Buffer, queue?: string): Verdict {
     const job = StoredJob.parse(bytes);
     if (!(job instanceof StoredJob)) return { kind: 'invalid' };
@@ -45,7 +52,7 @@ export class Judge {
     if (!this.#queues.has(job.workerName)) return { kind: 'unknown', worker: job.workerName };
 
     const to = this.#queues.get(job.workerName) ?? from;
-    if (to === from) return STAYS;
+    if (to === from || this.isKept(job, from)) return STAYS;
     return { kind: 'moves', from, to, json: replaceInPlace(job.json, 'queue', JSON.stringify(to)) };
   }
 }

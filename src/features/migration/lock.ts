@@ -4,6 +4,8 @@ import type { Argument, Script } from '../../store/script.js';
 import { SECOND } from '../../support/duration.js';
 import lock from './lua/lock.lua.js';
 
+/** How soon to try again for a lock that is another's. */
+export const LOCK_RETRY_INTERVAL = 100;
 const RENEWAL_INTERVAL = SECOND / 2;
 
 /** The holder was silent for three seconds, so another migration may have been at work since. */

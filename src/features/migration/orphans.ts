@@ -38,8 +38,8 @@ class OrphanWatch implements Extension {
 
   async #check(): Promise<void> {
     const { connection } = this.host.context;
-    const { filled, split } = await findQueues(connection);
-    const orphans = await this.#unserved([...new Set(filled.map(queueOf))]);
+    const { filled, split, gated } = await findQueues(connection);
+    const orphans = await this.#unserved([...new Set([...filled.map(queueOf), ...gated])]);
     const news = orphans.filter((queue) => !this.#orphans.has(queue));
     this.#orphans = new Set(orphans);
     if (news.length > 0 && !this.host.isQuiet) this.#warn(news);

@@ -1,11 +1,12 @@
 import type { Connection } from '../../store/connection.js';
+import { editLines, scanLines } from '../gates/lines.js';
 import type { Judge, Verdict } from './judge.js';
 import { isOutage, type Lock } from './lock.js';
 import readQueue from './lua/read-queue.lua.js';
-import readSet from './lua/read-set.lua.js';
 import rewrite from './lua/rewrite.lua.js';
 import sift from './lua/sift.lua.js';
 import { findQueues, mend, queueOf } from './queues.js';
+import { SETS, scanList, scanSet } from './scan.js';
 import { type JobState, Leftovers, type Moves } from './tally.js';
 
 export interface Progress {
@@ -28,8 +29,6 @@ export interface PassOptions {
   readonly onProgress?: (progress: Progress) => void;
 }
 
-const SETS = { scheduled: 'schedule', retrying: 'retry' } as const;
-
 /** One look at every waiting job. Without a lock it is a dry run, which only counts. */
 export class Pass {
   readonly leftovers = new Leftovers();
@@ -40,11 +39,15 @@ export class Pass {
   ) {}
 
   async run(): Promise<void> {
-    const { options, lock } = this;
-    // Jobs flow from the sets into queues, so in this order one that falls due meanwhile is not missed.
+    // Jobs flow from the sets into queues and on into lines, so in this order one that moves on is not missed.
     await this.#rewriteSet('scheduled');
     await this.#rewriteSet('retrying');
+    await this.moveDueJobs();
+  }
 
+  /** Leaves out the scheduled and the retrying. */
+  async moveDueJobs(): Promise<void> {
+    const { options, lock } = this;
     const { filled, split } = await findQueues(options.connection, options.queues);
     if (lock) for (const queue of split) await mend(lock, queue);
     for (const list of lock ? new Set(filled.map(queueOf)) : filled) {
@@ -52,13 +55,32 @@ export class Pass {
       const needsSifting = await this.#survey(list);
       if (lock && needsSifting) await this.#sift(lock, list);
     }
+    await this.#moveWaiting();
+  }
+
+  /** A job goes to its new queue's line at the same gates, and keeps its place. */
+  async #moveWaiting(): Promise<void> {
+    const { connection, judge, moves } = this.options;
+    let examined = 0;
+    for await (const jobs of scanLines(connection, (queue) => judge.covers(queue))) {
+      if (!(await this.#mayGoOn())) return;
+      const movers = jobs.flatMap((job) => {
+        const verdict = judge.verdict(job.bytes, job.queue);
+        this.leftovers.add(verdict);
+        return verdict.kind === 'moves' ? { job, move: verdict } : [];
+      });
+      for (const { move } of this.lock ? await editLines(connection, movers) : movers)
+        moves.add('waiting', move);
+      examined += jobs.length;
+      this.#report({ state: 'waiting', examined });
+    }
   }
 
   async #rewriteSet(state: keyof typeof SETS): Promise<void> {
     const { connection, judge, moves } = this.options;
-    let [cursor, examined] = ['', 0];
-    while (cursor !== '0' && (await this.#mayGoOn())) {
-      const [next, jobs] = await connection.run<[Buffer, Buffer[]]>(readSet, [SETS[state], cursor || '0']);
+    let examined = 0;
+    for await (const jobs of scanSet(connection, state)) {
+      if (!(await this.#mayGoOn())) return;
       const movers = jobs.flatMap((bytes) => {
         const verdict = judge.verdict(bytes);
         this.leftovers.add(verdict);
@@ -68,21 +90,21 @@ export class Pass {
       const moved = this.lock && args.length > 1 ? pick(movers, await this.lock.step(rewrite, args)) : movers;
       for (const { verdict } of moved) moves.add(state, verdict);
 
-      [cursor, examined] = [String(next), examined + jobs.length];
+      examined += jobs.length;
       this.#report({ state, examined });
     }
   }
 
   /**
    * Reads a list without touching it, so that a queue with nothing to move is never split. Under the lock
-   * it stops at the first job that must move, and resolves to true. It starts from the new end: counted
-   * from there, a job's index can only rise, so none is skipped while servers and producers are at work.
+   * it stops at the first job that must move, and resolves to true.
    */
   async #survey(list: string): Promise<boolean> {
     const { connection, judge, moves } = this.options;
     const [queue, leftovers] = [queueOf(list), new Leftovers()];
-    for (let examined = 0, left = 1; left > 0 && (await this.#mayGoOn()); ) {
-      const [size, jobs] = await connection.run<[number, Buffer[]]>(readQueue, [list, 'left', examined]);
+    let examined = 0;
+    for await (const jobs of scanList(connection, list)) {
+      if (!(await this.#mayGoOn())) break;
       for (const bytes of jobs) {
         const verdict = judge.verdict(bytes, queue);
         if (verdict.kind !== 'moves') leftovers.add(verdict);
@@ -90,7 +112,6 @@ export class Pass {
         else moves.add('queued', verdict);
       }
       examined += jobs.length;
-      left = size - examined;
       this.#report({ state: 'queued', queue, examined });
     }
     this.leftovers.absorb(leftovers);

@@ -1,6 +1,7 @@
 import type { Verdict } from './judge.js';
 
-export type JobState = 'queued' | 'scheduled' | 'retrying';
+/** `waiting` is at a gate: held, throttled or limited. */
+export type JobState = 'queued' | 'scheduled' | 'retrying' | 'waiting';
 
 export interface Move {
   readonly state: JobState;

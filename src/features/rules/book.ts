@@ -3,12 +3,14 @@ import type { ServerContext } from '../../server/context.js';
 import type { Intake, Screen } from '../../server/intake.js';
 import type { Errand, Settlement } from '../../server/settlement.js';
 import type { Task } from '../../server/task.js';
-import type { Gate } from '../gates/gate.js';
+import { type Gate, ruleGate } from '../gates/gate.js';
 import type { Pass } from '../gates/pass.js';
 import type { Restrictions } from '../gates/screen.js';
-import { type Action, Scope, type StoredRule, type Terms } from './rule.js';
+import { newestFirst, parseRule, type Rule } from './rule.js';
+import { rerouted, ruling } from './ruling.js';
+import { Scope } from './scope.js';
 
-interface ActiveRule extends Terms, Omit<StoredRule, 'terms'> {
+interface ActiveRule extends Rule {
   readonly scope: Scope;
   readonly gate: Gate;
 }
@@ -21,70 +23,98 @@ const NONE: readonly never[] = [];
 /**
  * A server's copy of the operators' rules. Every turn that can claim a job also checks that the copy is
  * current, so a rule binds each job that is claimed after it was made.
- *
- * Where rules overlap, a drop comes before a hold, a hold before a reroute, and the newest reroute wins.
- * Throttles add up.
  */
 export class RuleBook implements Screen, Restrictions {
   #version = '';
   /** Newest first. */
   #rules: ActiveRule[] = [];
   #byWorker = new WeakMap<Definition, ActiveRule[]>();
+  /** The gates ask about the task that this screen has just seen. */
+  #lastTask: Task | undefined;
+  #lastCovering: readonly ActiveRule[] = NONE;
 
   constructor(private readonly context: ServerContext) {}
 
   detains(task: Task, intake: Intake): boolean {
-    const rules = this.#rulesOn(task);
+    const rules = this.#liveOn(task);
     if (rules.length === 0) return false;
-    const rule = first(rules, 'drop') ?? first(rules, 'hold') ?? nextReroute(rules, task);
-    const isNew = !task.ticket.escort;
-    if (rule?.action === 'drop' || rule?.action === 'reroute') {
-      this.#count(rule, task, intake);
-      intake.turnAway(task, rule.to ? rerouting(rule, task) : { to: 'dropped' });
-      if (!rule.to) task.job.log.debug('Dropped', { rule: rule.id });
-      return true;
-    }
-    for (const gated of rule ? [rule] : rules) {
-      const isCounted = !isNew && (task.ticket.escort as Pass).includes(gated.gate.name);
-      if (gated.action !== 'reroute' && !isCounted) this.#count(gated, task, intake);
-    }
-    return false;
+    const rule = ruling(rules, task.stored, task.job.queue);
+    const pass = task.ticket.escort as Pass | undefined;
+    for (const met of rule ? [rule] : rules.filter(isThrottle))
+      if (!pass?.includes(met.gate.name)) this.#count(met, task, intake);
+    if (!rule || rule.action === 'hold') return false;
+
+    if (rule.action === 'drop') task.job.log.debug('Dropped', { rule: rule.id });
+    const { to: queue } = rule;
+    intake.turnAway(
+      task,
+      queue ? { to: 'tail', queue, json: rerouted(rule, task.stored) } : { to: 'dropped' },
+    );
+    return true;
   }
 
   holdOn(task: Task, pass: Pass | undefined): Gate | undefined {
-    if (this.#rules.length === 0) return undefined;
-    return this.#rulesOn(task).find(({ action, gate }) => action === 'hold' && !pass?.includes(gate.name))
-      ?.gate;
+    const rules = this.#covering(task);
+    if (rules.length === 0) return undefined;
+    const holds = rules.filter(({ action, gate }) => action === 'hold' && !pass?.includes(gate.name));
+    const live = holds.find((hold) => !this.#endOf(hold));
+    return (live ?? holds.find((hold) => !pass && this.#followsLine(task, hold)))?.gate;
   }
 
   throttlesOn(task: Task): readonly Gate[] {
-    const rules = this.#rulesOn(task);
-    return rules.length === 0
-      ? NONE
-      : rules.filter(({ action }) => action === 'throttle').map(({ gate }) => gate);
+    const rules = this.#liveOn(task);
+    return rules.length === 0 ? NONE : rules.filter(isThrottle).map(({ gate }) => gate);
   }
 
   beforeLook(settlement: Settlement): void {
     this.#errandIn(settlement);
   }
 
-  #rulesOn({ worker, job }: Task): readonly ActiveRule[] {
+  /**
+   * While an ended hold's jobs are leaving, those from the queue go behind them, which keeps their order. A
+   * pace is only for the jobs that it held, or a line that traffic fed faster than that would never end.
+   */
+  #followsLine({ stored }: Task, hold: ActiveRule): boolean {
+    return !hold.releaseRate || (stored.time('enqueued_at') ?? Infinity) <= (this.#endOf(hold) ?? 0);
+  }
+
+  #liveOn(task: Task): readonly ActiveRule[] {
+    const rules = this.#covering(task);
+    return rules.length === 0 ? NONE : rules.filter((rule) => !this.#endOf(rule));
+  }
+
+  #covering(task: Task): readonly ActiveRule[] {
     if (this.#rules.length === 0) return NONE;
-    let candidates = this.#byWorker.get(worker);
-    if (!candidates) {
-      const isKnown = this.context.registry.find(worker.name) !== undefined;
-      candidates = this.#rules.filter(({ scope }) => scope.coversWorker(worker.attributes, isKnown));
-      this.#byWorker.set(worker, candidates);
+    if (task !== this.#lastTask) {
+      const { queue, args } = task.job;
+      this.#lastTask = task;
+      this.#lastCovering = NONE;
+      for (const rule of this.#rulesFor(task.worker)) {
+        if (rule.scope.coversQueue(queue) && rule.scope.coversArgs(args))
+          this.#lastCovering = [...this.#lastCovering, rule];
+      }
     }
-    if (candidates.length === 0) return NONE;
-    return candidates.filter((rule) => rule.scope.coversJob(job.queue, job.args) && !this.#hasExpired(rule));
+    return this.#lastCovering;
   }
 
-  #hasExpired({ expiresAt }: ActiveRule): boolean {
-    return expiresAt !== undefined && expiresAt <= this.context.clock.now();
+  #rulesFor(worker: Definition): ActiveRule[] {
+    let rules = this.#byWorker.get(worker);
+    if (!rules) {
+      const isKnown = this.context.registry.find(worker.name) !== undefined;
+      rules = this.#rules.filter(({ scope }) => scope.coversWorker(worker, isKnown));
+      this.#byWorker.set(worker, rules);
+    }
+    return rules;
   }
 
-  #count({ id }: ActiveRule, task: Task, intake: Intake): void {
+  /** When the rule ended, if it has. */
+  #endOf({ endedAt, expiresAt }: Rule): number | undefined {
+    return (
+      endedAt ?? (expiresAt !== undefined && expiresAt <= this.context.clock.now() ? expiresAt : undefined)
+    );
+  }
+
+  #count({ id }: Rule, task: Task, intake: Intake): void {
     const { hits } = this.#errandIn(intake.fetch.settlementFor(task.ticket));
     hits[id] = (hits[id] ?? 0) + 1;
   }
@@ -92,27 +122,35 @@ export class RuleBook implements Screen, Restrictions {
   #errandIn(settlement: Settlement): Errand & { hits: Record<string, number> } {
     return settlement.errand('rules', () => {
       const hits = {};
-      const request = () => ({
-        version: this.#version,
+      let version = '';
+      return {
         hits,
-        expire: this.#rules.some((rule) => this.#hasExpired(rule)),
-      });
-      return { hits, request, answered: (answer: Answer) => this.#learn(answer) };
+        request: () => {
+          version = this.#version;
+          return {
+            version,
+            hits,
+            ended: this.#rules.filter((rule) => this.#endOf(rule)).map(({ id }) => id),
+          };
+        },
+        answered: (answer: Answer) => this.#learn(answer, version),
+      };
     });
   }
 
-  #learn({ version, rules = [] }: Answer): void {
-    if (version === undefined) return;
+  #learn({ version, rules = [] }: Answer, askedAbout: string): void {
+    // A resent turn's answer can be older than one that another capsule has had since.
+    if (version === undefined || (askedAbout !== this.#version && +version <= +this.#version)) return;
     this.#version = version;
     this.#byWorker = new WeakMap();
-    this.#rules = rules.flatMap((json) => this.#activate(json)).sort((a, b) => b.createdAt - a.createdAt);
+    this.#lastTask = undefined;
+    this.#rules = rules.flatMap((json) => this.#activate(json)).sort(newestFirst);
   }
 
   #activate(json: string): ActiveRule[] {
     try {
-      const stored: StoredRule = JSON.parse(json);
-      const terms: Terms = JSON.parse(stored.terms);
-      return [{ ...stored, ...terms, scope: new Scope(terms), gate: { name: `rule:${terms.id}/` } }];
+      const rule = parseRule(json, this.context.clock.now());
+      return [{ ...rule, scope: new Scope(rule), gate: ruleGate(rule.id) }];
     } catch (error) {
       // Say, a selector from a later release. The other rules still apply.
       this.context.events.trouble(error);
@@ -121,18 +159,6 @@ export class RuleBook implements Screen, Restrictions {
   }
 }
 
-function first(rules: readonly ActiveRule[], action: Action): ActiveRule | undefined {
-  return rules.find((rule) => rule.action === action);
-}
-
-/** A job that one rule has moved is moved on only by a newer one, so reroutes cannot loop. */
-function nextReroute(rules: readonly ActiveRule[], { stored, job }: Task): ActiveRule | undefined {
-  const rule = first(rules, 'reroute');
-  if (!rule || rule.to === job.queue) return undefined;
-  const [movedAt, movedTo] = stored.text('rerouted')?.split(' ') ?? [];
-  return movedTo === job.queue && Number(movedAt) >= rule.createdAt ? undefined : rule;
-}
-
-function rerouting({ to, createdAt }: ActiveRule, { stored }: Task) {
-  return { to: 'tail', queue: to, json: stored.with({ queue: to, rerouted: `${createdAt} ${to}` }) } as const;
+function isThrottle({ action }: Rule): boolean {
+  return action === 'throttle';
 }

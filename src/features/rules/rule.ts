@@ -1,6 +1,3 @@
-import type { Attributes } from '../../routing/attributes.js';
-import { parseSelector, type Selector } from '../../routing/selector.js';
-
 export type Action = 'hold' | 'throttle' | 'reroute' | 'drop';
 
 /** `limit` starts in any window of `per` milliseconds. */
@@ -11,7 +8,6 @@ export interface Rate {
 
 /** What an operator asked for. */
 export interface Terms {
-  readonly id: string;
   readonly action: Action;
   readonly selector: string;
   /** Values by path, like `{ '0.tenant': 'acme' }`. A job must have all of them. */
@@ -29,48 +25,58 @@ export interface Terms {
   readonly by: string;
 }
 
-/** A rule as Redis keeps it. The terms stay text there, as Lua would change JSON that it wrote again. */
-export interface StoredRule {
-  readonly terms: string;
-  /** In milliseconds, by Redis's clock. No two rules have the same. */
+/** Times are in milliseconds, by Redis's clock. */
+export interface Rule extends Terms {
+  readonly id: string;
+  /** `leaving` has ended, and some of its jobs still wait. */
+  readonly state: 'live' | 'leaving' | 'ended';
+  /** No two rules have the same. */
   readonly createdAt: number;
   readonly expiresAt?: number;
+  readonly endedAt?: number;
+  /** An ended rule that lacks this has expired. */
+  readonly releasedBy?: string;
+  /** How many jobs it has met. One that comes by again, for a retry say, counts again. */
+  readonly hits: number;
+  /** How many jobs wait at it now. */
+  readonly waiting: number;
 }
 
-/** Which jobs a rule is about. */
-export class Scope {
-  readonly #selector: Selector;
-  readonly #queue: string | undefined;
-  readonly #args: [path: string[], value: string][];
-  readonly #needsOnlyNames: boolean;
-
-  constructor({ selector, queue, args = {} }: Pick<Terms, 'selector' | 'queue' | 'args'>) {
-    this.#selector = parseSelector(selector);
-    this.#queue = queue;
-    this.#args = Object.entries(args).map(([path, value]) => [path.split('.'), value]);
-    this.#needsOnlyNames = this.#selector.clauses
-      .flat()
-      .every(({ attribute }) => attribute === 'worker_name');
-  }
-
-  /** Of a worker that is not known, only the name can be trusted: its other attributes are defaults. */
-  coversWorker(attributes: Attributes, isKnown: boolean): boolean {
-    return (isKnown || this.#needsOnlyNames) && this.#selector.matches(attributes);
-  }
-
-  coversJob(queue: string, args: readonly unknown[]): boolean {
-    if (this.#queue !== undefined && this.#queue !== queue) return false;
-    for (const [path, value] of this.#args) if (textAt(args, path) !== value) return false;
-    return true;
-  }
+/** A rule as scripts give it. `terms` and `release` stay text there, as Lua would change JSON that it wrote. */
+interface StoredRule extends Pick<Rule, 'createdAt' | 'expiresAt'> {
+  /** With the id. */
+  readonly terms: string;
+  /** `releasedBy`, and the `releaseRate` that replaces that of the terms. */
+  readonly release?: string;
+  readonly releasedAt?: number;
+  readonly hits?: number;
+  /** Further hits: the jobs that were dropped or moved as it was made. */
+  readonly swept?: number;
+  readonly waiting?: number;
 }
 
-/** Values are compared as text, since a command line cannot tell 42 from "42". */
-export function textAt(args: readonly unknown[], path: readonly string[]): string | undefined {
-  let value: unknown = args;
-  for (const step of path) {
-    if (typeof value !== 'object' || value === null || !Object.hasOwn(value, step)) return undefined;
-    value = (value as Record<string, unknown>)[step];
-  }
-  return typeof value === 'object' && value !== null ? undefined : String(value);
+/** The rule as it is at the time `now`. */
+export function parseRule(json: string, now: number): Rule {
+  const stored: StoredRule = JSON.parse(json);
+  const { createdAt, expiresAt, releasedAt, hits = 0, swept = 0, waiting = 0 } = stored;
+  const terms: Terms & Pick<Rule, 'id'> = JSON.parse(stored.terms);
+  const release: Pick<Rule, 'releasedBy' | 'releaseRate'> = stored.release
+    ? JSON.parse(stored.release)
+    : terms;
+  const endedAt = releasedAt ?? (expiresAt !== undefined && expiresAt <= now ? expiresAt : undefined);
+  return {
+    ...terms,
+    state: endedAt === undefined ? 'live' : waiting > 0 ? 'leaving' : 'ended',
+    createdAt,
+    expiresAt,
+    endedAt,
+    releasedBy: releasedAt ? release.releasedBy : undefined,
+    releaseRate: release.releaseRate,
+    hits: hits + swept,
+    waiting,
+  };
+}
+
+export function newestFirst(a: Rule, b: Rule): number {
+  return b.createdAt - a.createdAt;
 }

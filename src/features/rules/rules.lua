@@ -1,4 +1,5 @@
--- Live rules. A hold or a throttle is also a gate, "rule:ID/", whose limit is kept here.
+-- Rules, as rule.ts describes them. A hold or a throttle is also a gate, "rule:ID/". A rule that has ended
+-- stays with the live ones until its waiting jobs have left, and then retires to the history.
 --#include ../gates/line.lua
 
 local HISTORY_LENGTH = 200
@@ -13,38 +14,35 @@ local function next_rules_version()
   return version
 end
 
--- Sets what an ended rule's waiting jobs have to pass. The limit goes when the last of them does.
-local function let_go(id, limit)
+local function read_rule(id)
+  local stored = redis.call("HGET", rules_key, id)
+  return stored and cjson.decode(stored)
+end
+
+local function has_ended(rule)
+  return rule.releasedAt or rule.expiresAt and rule.expiresAt <= now
+end
+
+local function hits_of(id)
+  return tonumber(redis.call("HGET", hits_key, id) or 0)
+end
+
+-- While jobs are going on at a rate, more may be about to join them.
+local function is_in_use(id)
   local family = "rule:" .. id
-  known_limits[family] = limit
-  if redis.call("HEXISTS", waiting_key, family) == 1 then
-    redis.call("HSET", limits_key, family, cjson.encode(limit))
-  else
-    redis.call("HDEL", limits_key, family)
-  end
-  reschedule(family .. "/")
+  local gate = family .. "/"
+  return waiting_in(family) > 0 or limit_of(gate).per and redis.call("EXISTS", starts_key(gate), gate_state(gate).key) > 0
 end
 
--- `ending` has `ended`, "released" or "expired", and may say by whom. `limit` overrides the rule's own pace.
-local function end_rule(id, rule, ending, limit)
-  for name, value in pairs(ending) do
-    rule[name] = value
-  end
-  rule.endedAt, rule.hits = math.floor(now), tonumber(redis.call("HGET", hits_key, id) or 0)
-  redis.call("LPUSH", history_key, cjson.encode(rule))
-  redis.call("LTRIM", history_key, 0, HISTORY_LENGTH - 1)
-  redis.call("HDEL", rules_key, id)
-  redis.call("HDEL", hits_key, id)
-  let_go(id, limit or stored_limit("rule:" .. id).after or {})
-  next_rules_version()
-end
-
-local function expire_rules()
-  local entries = redis.call("HGETALL", rules_key)
-  for i = 1, #entries, 2 do
-    local rule = cjson.decode(entries[i + 1])
-    if rule.expiresAt and rule.expiresAt <= now then
-      end_rule(entries[i], rule, { ended = "expired" })
-    end
+local function retire_if_done(id)
+  local rule = read_rule(id)
+  if rule and has_ended(rule) and not is_in_use(id) then
+    rule.hits = hits_of(id)
+    redis.call("LPUSH", history_key, cjson.encode(rule))
+    redis.call("LTRIM", history_key, 0, HISTORY_LENGTH - 1)
+    redis.call("HDEL", rules_key, id)
+    redis.call("HDEL", hits_key, id)
+    redis.call("HDEL", limits_key, "rule:" .. id)
+    next_rules_version()
   end
 end

@@ -1,7 +1,9 @@
 #!lua flags=no-writes
 -- Looks at a page of the listed queues, and at any that are named after the cursor.
--- Returns the next cursor ("0" at the end), the queues that have jobs, and those that are split.
+-- Returns the next cursor ("0" at the end), the queues that have jobs, those that are split, and those
+-- that have jobs waiting at gates.
 --#include ../../../store/lua/front.lua
+--#include ../../gates/line.lua
 
 local PAGE = 1000
 
@@ -18,4 +20,4 @@ for _, name in ipairs(names) do
     filled[#filled + 1] = name
   end
 end
-return { cursor, filled, redis.call("SMEMBERS", split_queues) }
+return { cursor, filled, redis.call("SMEMBERS", split_queues), redis.call("HKEYS", gated_key) }

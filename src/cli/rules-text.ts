@@ -1,0 +1,77 @@
+// Rules, in words.
+import type { NewRule, RulePreview } from '../admin/rules.js';
+import type { Rate, Rule, Terms } from '../features/rules/rule.js';
+import { formatDuration } from '../support/duration.js';
+import { counted, table } from './table.js';
+
+const MOST_NAMED = 20;
+
+export function showNewRule(rule: NewRule): string[] {
+  const { id, action, expiresAt, hits } = rule;
+  const swept = { drop: 'Dropped', reroute: 'Moved', hold: '', throttle: '' }[action];
+  return [
+    `Rule ${id}: ${effect(rule)} for ${reach(rule)}, until ${expiresAt ? time(expiresAt) : 'it is released'}.`,
+    matches(rule.workers),
+    ...(swept ? [`${swept} ${counted(hits, 'job')} so far.`] : []),
+    `End it with: yardmaster release ${id}`,
+  ];
+}
+
+export function showPreview(preview: RulePreview): string[] {
+  const counts = Object.entries(preview.jobs).map(
+    ([state, count]) => `${count.toLocaleString('en-US')} ${state}`,
+  );
+  return [
+    `The rule would be: ${effect(preview)} for ${reach(preview)}.`,
+    matches(preview.workers),
+    `It covers ${counted(preview.total, 'job')} now: ${counts.join(', ')}.`,
+  ];
+}
+
+export function showRelease({ id, waiting, releaseRate }: Rule): string[] {
+  const pace = releaseRate ? `at ${rate(releaseRate)}` : 'now';
+  return [`Rule ${id} has ended.${waiting > 0 ? ` ${counted(waiting, 'job')} will go on ${pace}.` : ''}`];
+}
+
+export function showRules(rules: readonly Rule[]): string[] {
+  if (rules.length === 0) return ['There are no rules.'];
+  const rows = rules.map((rule) => {
+    const { id, hits, waiting, by, createdAt, reason } = rule;
+    return [id, effect(rule), reach(rule), status(rule), hits, waiting, by, time(createdAt), reason];
+  });
+  return table([['RULE', 'ACTION', 'JOBS', 'STATE', 'HITS', 'WAITING', 'BY', 'SINCE', 'REASON'], ...rows]);
+}
+
+function effect(terms: Terms): string {
+  const target = terms.rate
+    ? rate(terms.rate)
+    : terms.concurrency
+      ? `${terms.concurrency} at once`
+      : terms.to;
+  return target ? `${terms.action} to ${target}` : terms.action;
+}
+
+function reach({ selector, args = {}, queue }: Terms): string {
+  const values = Object.entries(args).map(([path, value]) => ` ${path}=${value}`);
+  return `${selector}${values.length > 0 ? ` with${values.join(',')}` : ''}${queue ? ` on ${queue}` : ''}`;
+}
+
+function matches(workers: readonly string[]): string {
+  const more = workers.length > MOST_NAMED ? ', …' : '';
+  const names = workers.length > 0 ? `: ${workers.slice(0, MOST_NAMED).join(', ')}${more}` : '.';
+  return `It matches ${counted(workers.length, 'worker')}${names}`;
+}
+
+function status({ state, expiresAt, endedAt, releasedBy, releaseRate }: Rule): string {
+  if (!endedAt) return expiresAt ? `live until ${time(expiresAt)}` : 'live';
+  if (state === 'leaving') return releaseRate ? `leaving at ${rate(releaseRate)}` : 'leaving';
+  return releasedBy === undefined ? `expired ${time(endedAt)}` : `released ${time(endedAt)} by ${releasedBy}`;
+}
+
+function rate({ limit, per }: Rate): string {
+  return `${limit}/${formatDuration(per).replace(/^1(?=[smhd]$)/, '')}`;
+}
+
+function time(ms: number): string {
+  return new Date(ms).toISOString().replace(/\.\d+/, '');
+}

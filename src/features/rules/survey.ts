@@ -1,0 +1,40 @@
+import { placeholder } from '../../job/definition.js';
+import type { StoredJob } from '../../job/payload.js';
+import type { Connection } from '../../store/connection.js';
+import type { WorkerInfo } from '../manifest/manifest.js';
+import type { Rule } from './rule.js';
+import { ruling } from './ruling.js';
+import { Scope } from './scope.js';
+import { readRules } from './store.js';
+
+/** Holds stored jobs against the live rules as a server would, for a tool that has only the published workers. */
+export class Survey {
+  readonly #workers = new Map<string, WorkerInfo>();
+  readonly #rules: (Rule & { scope: Scope })[];
+
+  private constructor(rules: readonly Rule[], workers: readonly WorkerInfo[]) {
+    this.#rules = rules.flatMap((rule) => (rule.state === 'live' ? { ...rule, scope: new Scope(rule) } : []));
+    for (const worker of workers)
+      for (const name of [worker.name, ...worker.aliases]) this.#workers.set(name, worker);
+  }
+
+  static async take(connection: Connection, workers: readonly WorkerInfo[]): Promise<Survey> {
+    return new Survey(await readRules(connection, 'current'), workers);
+  }
+
+  /** Whatever its queue. */
+  covers(scope: Scope, job: StoredJob): boolean {
+    const known = this.#workers.get(job.workerName);
+    return scope.coversArgs(job.args) && scope.coversWorker(known ?? placeholder(job.workerName), !!known);
+  }
+
+  rulingOn(queue: string, job: StoredJob): Rule | undefined {
+    const rules = this.#rules.filter(({ scope }) => scope.coversQueue(queue) && this.covers(scope, job));
+    return ruling(rules, job, queue);
+  }
+
+  /** Whether a reroute sends jobs like this one to `queue`. */
+  keepsOn(queue: string, job: StoredJob): boolean {
+    return this.#rules.some(({ to, scope }) => to === queue && this.covers(scope, job));
+  }
+}
