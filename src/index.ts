@@ -1,5 +1,6 @@
 export type { Admin } from './admin/admin.js';
 export type { CatalogEntry } from './admin/catalog.js';
+export type { History, HistoryOptions, Point, WorkerHistoryOptions, WorkerPoint } from './admin/history.js';
 export type { MigrateOptions, Migration } from './admin/migrate.js';
 export type { Routes, RoutesOptions, WorkerRoute } from './admin/routes.js';
 export type { NewRule, RulePreview } from './admin/rules.js';
@@ -11,6 +12,7 @@ export type {
   RuleOptions,
   ThrottleOptions,
 } from './admin/rules-options.js';
+export type { QueueStats, Stats, StatsOptions, Totals, WorkerStats } from './admin/stats-types.js';
 export { Yardmaster } from './app.js';
 export type { Enqueued, NamedJob } from './client/by-app.js';
 export { BulkError, EnqueueError } from './client/enqueue-error.js';
@@ -20,6 +22,7 @@ export type { JobDescription, Worker } from './client/worker.js';
 export type { CapsuleOptions, ServerOptions, YardmasterOptions } from './config/options.js';
 export type { WorkerInfo } from './features/manifest/manifest.js';
 export type { Rule } from './features/rules/rule.js';
+export type { Timings } from './features/statistics/tally.js';
 export type { Job, ServerMiddleware } from './job/job.js';
 export { Fatal, RetryLater } from './job/verdicts.js';
 export type { WorkerOptions } from './job/worker-options.js';

@@ -21,7 +21,10 @@ function recorder(app, runs, options = {}) {
 const column = (runs, name) => runs.map((run) => run[name]);
 
 describe('a hold', () => {
-  test('keeps one tenant’s jobs, old and new and from any client, and lets the others by', async ({ app, redis }) => {
+  test('keeps one tenant’s jobs, old and new and from any client, and lets the others by', async ({
+    app,
+    redis,
+  }) => {
     const runs = [];
     const Hook = recorder(app, runs);
     const early = await Hook.performBulk(range(2000).map((n) => [{ tenant: 'acme', n }]));
@@ -42,7 +45,9 @@ describe('a hold', () => {
     expect([runs[3].attempt, runs.at(-1).attempt]).toEqual([1, 4]);
     await expect.poll(() => gateKeys(redis)).toEqual([]);
     expect(await app.admin.rules()).toEqual([]);
-    expect(await app.admin.rules({ all: true })).toMatchObject([{ state: 'ended', releasedBy: 'ops', hits: 2001 }]);
+    expect(await app.admin.rules({ all: true })).toMatchObject([
+      { state: 'ended', releasedBy: 'ops', hits: 2001 },
+    ]);
   });
 
   test('keeps the order when several servers set its jobs aside', async ({ newApp, redis }) => {
@@ -150,20 +155,25 @@ describe('a hold', () => {
     await expect.poll(() => column(runs, 'queue')).toEqual(['golf']);
   });
 
-  test.for(['Hook', 'OldHook'])('of %s covers the worker under each of its names', async (name, { app, redis }) => {
-    await recorder(app, [], { aliases: ['OldHook'] }).performAsync();
-    await pushForeign(redis, 'OldHook', [[]]);
-    expect((await app.admin.hold({ selector: `worker_name=${name}` })).workers).toEqual(['Hook']);
-    await app.start();
-    await expect.poll(() => parked(redis)).toEqual({ default: 2 });
-  });
+  test.for(['Hook', 'OldHook'])(
+    'of %s covers the worker under each of its names',
+    async (name, { app, redis }) => {
+      await recorder(app, [], { aliases: ['OldHook'] }).performAsync();
+      await pushForeign(redis, 'OldHook', [[]]);
+      expect((await app.admin.hold({ selector: `worker_name=${name}` })).workers).toEqual(['Hook']);
+      await app.start();
+      await expect.poll(() => parked(redis)).toEqual({ default: 2 });
+    },
+  );
 });
 
 describe('a throttle', () => {
   test('gives several workers one rate, across servers', async ({ newApp }) => {
     const runs = [];
     const apps = range(2).map(() => newApp());
-    const [workers] = apps.map((app) => ['A', 'B'].map((name) => recorder(app, runs, { name, tags: ['import'] })));
+    const [workers] = apps.map((app) =>
+      ['A', 'B'].map((name) => recorder(app, runs, { name, tags: ['import'] })),
+    );
     await apps[0].admin.throttle({ selector: 'tags=import', rate: '6/100ms' });
     for (const worker of workers) await worker.performBulk(numbered(20));
     await Promise.all(apps.map((app) => app.start()));
@@ -179,7 +189,9 @@ describe('a throttle', () => {
     for (const concurrency of [2, 3]) rules.push(await app.admin.throttle({ ...HOOK, concurrency }));
     await app.start({ concurrency: 10 });
     for (const limit of [2, 3, 4]) {
-      await expect.poll(async () => [running, await parked(redis)]).toEqual([range(limit), { default: 10 - limit }]);
+      await expect
+        .poll(async () => [running, await parked(redis)])
+        .toEqual([range(limit), { default: 10 - limit }]);
       if (rules.length > 0) await app.admin.release(rules.shift().id);
     }
     go.open();
@@ -189,7 +201,10 @@ describe('a throttle', () => {
 });
 
 describe('a reroute', () => {
-  test('moves queued jobs though their queue has no server, and later ones as they come', async ({ app, redis }) => {
+  test('moves queued jobs though their queue has no server, and later ones as they come', async ({
+    app,
+    redis,
+  }) => {
     const runs = [];
     const Hook = recorder(app, runs);
     await Hook.performBulk(numbered(1200));
@@ -327,7 +342,9 @@ test.for([
   recorder(app, []);
   await expect(app.admin[action](options)).rejects.toThrow(message);
   expect(await app.admin.rules()).toEqual([]);
-  expect((await app.admin[action]({ ...options, force: true })).warnings).toEqual([expect.stringMatching(message)]);
+  expect((await app.admin[action]({ ...options, force: true })).warnings).toEqual([
+    expect.stringMatching(message),
+  ]);
 });
 
 test('a mistake in a rule is refused with its cause', async ({ app }) => {

@@ -2,6 +2,7 @@ import type { WorkerInfo } from '../features/manifest/manifest.js';
 import type { Action, Rule } from '../features/rules/rule.js';
 import type { Runtime } from '../server/runtime.js';
 import type { CatalogEntry } from './catalog.js';
+import type { History, HistoryOptions, WorkerHistoryOptions, WorkerPoint } from './history.js';
 import type { MigrateOptions, Migration } from './migrate.js';
 import type { Routes, RoutesOptions } from './routes.js';
 import type { RuleResult } from './rules.js';
@@ -12,6 +13,7 @@ import type {
   RuleOptions,
   ThrottleOptions,
 } from './rules-options.js';
+import type { Stats, StatsOptions } from './stats-types.js';
 
 /**
  * What operators can read and do, as `app.admin`. Results are plain JSON. Each method loads its code when it
@@ -31,6 +33,21 @@ export class Admin {
    */
   async workers(): Promise<WorkerInfo[]> {
     return (await import('./workers.js')).workers(this.#runtime);
+  }
+
+  /** The totals, and how each queue and each worker is doing. */
+  async stats(options: StatsOptions = {}): Promise<Stats> {
+    return (await import('./stats.js')).stats(this.#runtime, options);
+  }
+
+  /** Backlog, wait and rates over time, for each queue and for all together. */
+  async history(options: HistoryOptions = {}): Promise<History> {
+    return (await import('./history.js')).history(this.#runtime, options);
+  }
+
+  /** One worker's attempts and timings over time, oldest first. */
+  async workerHistory(worker: string, options: WorkerHistoryOptions = {}): Promise<WorkerPoint[]> {
+    return (await import('./history.js')).workerHistory(this.#runtime, worker, options);
   }
 
   /** Each worker's queue and the rule that sent it there, with warnings about likely mistakes. */

@@ -8,6 +8,11 @@ export async function workers({ registry, config, connection }: Runtime): Promis
   return own.length > 0 ? [...own] : mergeWorkers(await publishedManifests(connection));
 }
 
+/** This app's workers together with the servers', for a view of the whole system. */
+export async function everyWorker({ registry, config, connection }: Runtime): Promise<WorkerInfo[]> {
+  return mergeWorkers([...(await publishedManifests(connection)), manifestOf(registry, config.router)]);
+}
+
 /** For an operation that can do nothing without knowing the workers. */
 export function nothingPublished({ connection }: Runtime): YardmasterError {
   return new YardmasterError(

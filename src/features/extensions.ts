@@ -6,6 +6,7 @@ import { manifestPublisher } from './manifest/publisher.js';
 import { orphanWatch } from './migration/orphans.js';
 import { RuleBook } from './rules/book.js';
 import { sharedQueueCheck } from './sidekiq/shared-queues.js';
+import { statisticsReporter } from './statistics/reporter.js';
 
 const trafficControl: ExtensionFactory = ({ context }) => {
   const rules = new RuleBook(context);
@@ -18,5 +19,6 @@ export const EXTENSIONS: readonly ExtensionFactory[] = [
   sharedQueueCheck,
   manifestPublisher,
   orphanWatch,
+  statisticsReporter,
   trafficControl,
 ];

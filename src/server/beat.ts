@@ -11,10 +11,15 @@ export interface Report {
   profile: Record<string, string>;
   /** The running jobs, for Sidekiq's Busy page. */
   work: Record<string, string>;
+  /** Requests for the Lua functions in `hooks.beat_errands`, by name. */
+  errands: Record<string, unknown>;
 }
 
+export type Answers = Readonly<Record<string, unknown>>;
+
 export type Echo =
-  { recovered: true } | { recovered?: false; now: number; epoch: string; signal?: string; expired: string };
+  | { recovered: true }
+  | { recovered?: false; now: number; epoch: string; signal?: string; expired: string; answers: Answers };
 
 export async function beat(
   connection: Connection,

@@ -2,6 +2,7 @@ import type { ServerConfig } from '../config/config.js';
 import type { RedisClock } from '../store/clock.js';
 import type { Notices } from '../store/notices.js';
 import type { Morgue } from './morgue.js';
+import type { Observer } from './observer.js';
 import type { Runtime } from './runtime.js';
 
 /** What the parts of one running server share. */
@@ -10,4 +11,5 @@ export interface ServerContext extends Runtime {
   readonly clock: RedisClock;
   readonly notices: Notices;
   readonly morgue: Morgue;
+  readonly observers: Observer[];
 }

@@ -1,6 +1,8 @@
+import type { Answers } from './beat.js';
 import type { Capsule } from './capsule.js';
 import type { ServerContext } from './context.js';
 import type { Screen } from './intake.js';
+import type { Observer } from './observer.js';
 
 /** A server, as its extensions see it. */
 export interface Host {
@@ -14,12 +16,15 @@ export interface Host {
 export interface Extension {
   /** Sees each job between its claim and its start. */
   readonly screen?: Screen | readonly Screen[];
+  readonly observer?: Observer;
   /** Before the server registers. Throwing refuses the start. */
   prepare?(): Promise<void>;
   /** Once it has a lease, just before its first turn. */
   start?(): void;
   /** After each heartbeat, which makes it the place for a slow periodic chore. */
-  beat?(): void;
+  beat?(answers: Answers): void;
+  /** Requests for `hooks.beat_errands`, by name. A beat may be repeated or skipped: only an answer proves one. */
+  beatErrands?(): Record<string, unknown>;
   /** Fields to add to the process's hash at each heartbeat. */
   profile?(): Record<string, string>;
   /** It takes no more jobs. */

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { formatDuration, SECOND } from '../support/duration.js';
-import { beat, type Echo, type Report } from './beat.js';
+import { type Answers, beat, type Echo, type Report } from './beat.js';
 import type { ServerContext } from './context.js';
 import { source } from './heartbeat-thread.bundle.js';
 import type { ThreadMessage, ThreadSettings } from './heartbeat-thread.js';
@@ -11,8 +11,8 @@ const LONGEST_INTERVAL = 2 * SECOND;
 const BEATS_PER_LEASE = 5;
 
 interface Owner {
-  describe(identity: string): Pick<Report, 'profile' | 'work'>;
-  onBeat(expired: string[], signal: string | undefined): void;
+  describe(identity: string): Pick<Report, 'profile' | 'work' | 'errands'>;
+  onBeat(expired: string[], signal: string | undefined, answers: Answers): void;
   onLeaseLost(identity: string): void;
 }
 
@@ -107,6 +107,6 @@ export class Heartbeat {
     if (echo.recovered) return this.owner.onLeaseLost(identity);
     this.#epoch = echo.epoch;
     this.context.clock.set(echo.now);
-    this.owner.onBeat(echo.expired.split(' ').filter(Boolean), echo.signal);
+    this.owner.onBeat(echo.expired.split(' ').filter(Boolean), echo.signal, echo.answers);
   }
 }

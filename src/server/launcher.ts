@@ -5,6 +5,7 @@ import { detached } from '../support/ambient.js';
 import { HOUR, SECOND } from '../support/duration.js';
 import { YardmasterError } from '../support/errors.js';
 import { Sleeper, within } from '../support/sleeper.js';
+import type { Report } from './beat.js';
 import { Capsule } from './capsule.js';
 import type { ServerContext } from './context.js';
 import type { Extension, ExtensionFactory, Host } from './extension.js';
@@ -52,17 +53,18 @@ export class Launcher implements Server, Host {
       new Notices(runtime.config),
       new Morgue(runtime, settings),
     ];
-    this.context = { ...runtime, settings, clock, notices, morgue };
+    this.context = { ...runtime, settings, clock, notices, morgue, observers: [] };
     this.#extensions = extensions.map((create) => create(this));
+    this.context.observers.push(...this.#extensions.flatMap(({ observer }) => observer ?? []));
     this.#scheduler = new Scheduler(this.context);
     this.#recovery = new Recovery(this.context);
     this.#heartbeat = new Heartbeat(this.context, {
       describe: (identity) => this.#describe(identity),
       onLeaseLost: (identity) => void this.#rejoin(identity),
-      onBeat: (expired, signal) => {
+      onBeat: (expired, signal, answers) => {
         this.#recovery.recoverExpired(expired);
         if (signal) this.onSignal?.(signal);
-        for (const extension of this.#extensions) extension.beat?.();
+        for (const extension of this.#extensions) extension.beat?.(answers);
         void runtime.events.emit('heartbeat');
       },
     });
@@ -209,11 +211,12 @@ export class Launcher implements Server, Host {
     }
   }
 
-  #describe(identity: string): ReturnType<typeof describeProcess> {
+  #describe(identity: string): Pick<Report, 'profile' | 'work' | 'errands'> {
     const { profile, work } = describeProcess(identity, this);
     return {
       profile: Object.assign(profile, ...this.#extensions.map((extension) => extension.profile?.())),
       work,
+      errands: Object.assign({}, ...this.#extensions.map((extension) => extension.beatErrands?.())),
     };
   }
 

@@ -18,12 +18,14 @@ export function conclude(
   { context, fetch }: Site,
   task: Task,
   verdict: Verdict | undefined,
+  startedAt: number,
   runTime: number,
 ): void {
   const { ticket, job } = task;
   const settlement = fetch.settle(ticket, verdict?.move);
   settlement.processed++;
   if (verdict?.move.pauseKey) pauseKey(task, verdict.move.delay ?? 0);
+  for (const observer of context.observers) observer.attempted(task, !!verdict?.error, startedAt, runTime);
   if (!verdict?.error) {
     if (context.config.verbose) job.log.debug(verdict ? 'Put off' : 'Done', { ms: Math.round(runTime) });
     return;
@@ -40,7 +42,9 @@ export function conclude(
 export function failUnstarted(site: Site, task: Task, thrown: unknown): void {
   const { clock, config, events } = site.context;
   events.background(
-    judge(task, thrown, clock.now(), config.maxRetries).then((verdict) => conclude(site, task, verdict, 0)),
+    judge(task, thrown, clock.now(), config.maxRetries).then((verdict) =>
+      conclude(site, task, verdict, performance.now(), 0),
+    ),
   );
 }
 

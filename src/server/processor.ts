@@ -38,7 +38,7 @@ export class Processor {
       }
       now = performance.now();
       fetch.pace.finished(now - this.startedAt);
-      if (!task.isAbandoned) conclude(this.workshop, task, verdict, now - this.startedAt);
+      if (!task.isAbandoned) conclude(this.workshop, task, verdict, this.startedAt, now - this.startedAt);
       task.onEnd?.();
     }
   }

@@ -17,7 +17,9 @@ export type Reason = 'expired' | 'died' | 'leaving';
 export class Recovery {
   readonly #underway = new Set<string>();
 
-  constructor(private readonly context: Omit<ServerContext, 'config' | 'middleware' | 'notices'>) {}
+  constructor(
+    private readonly context: Omit<ServerContext, 'config' | 'middleware' | 'notices' | 'observers'>,
+  ) {}
 
   /** For the processes that a beat found expired. */
   recoverExpired(identities: readonly string[]): void {

@@ -7,6 +7,11 @@ export class RedisClock {
   }
 
   now(): number {
-    return Math.floor(this.#offset + performance.now());
+    return Math.floor(this.at(performance.now()));
+  }
+
+  /** Redis's time at a reading of `performance.now()`. */
+  at(reading: number): number {
+    return this.#offset + reading;
   }
 }

@@ -1,7 +1,8 @@
 /** What may stay in Redis once every job has ended and every server has stopped. */
 const LASTING = /^(queues|dead|stat:.*|yardmaster:(format|epoch|bell:.*|rules:(version|history)))$/;
 /** These may too, as long as they are set to expire. */
-const EXPIRING = /^yardmaster:(pulse|promoting|manifests|(client|burial|manifest|edit|starts|pause):.*)$/;
+const EXPIRING =
+  /^yardmaster:(pulse|promoting|manifests|(client|burial|manifest|edit|starts|pause|stats):.*)$/;
 
 /** The keys that should have gone. */
 export async function leftovers(redis) {

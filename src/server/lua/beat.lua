@@ -1,7 +1,10 @@
 #!lua flags=allow-oom
 -- Renews a process's lease, or grants its first, and writes what Sidekiq's tools show of it.
--- Returns JSON: { recovered } alone, or the time, the epoch, a waiting signal, and processes to recover.
+-- Returns JSON: { recovered } alone, or the time, the epoch, a waiting signal, processes to recover, and
+-- the errands' answers.
 --#include process.lua
+--#include ../../store/lua/hooks.lua
+--#include ../../features/beat-hooks.lua
 
 -- Sidekiq's.
 local PROFILE_SECONDS = 60
@@ -48,12 +51,20 @@ extend_lease(identity, beat.lease)
 forgive_gap()
 pcall(write_profile)
 
+-- No feature's fault may cost a process its lease.
+local answers = {}
+for name, request in pairs(beat.errands) do
+  local is_done, answer = pcall(hooks.beat_errands[name], request, beat)
+  answers[name] = is_done and answer or nil
+end
+
 -- A process that sees the epoch change knows that Redis was emptied.
 redis.call("SET", own .. "epoch", seconds(now), "NX")
 redis.call("SET", own .. "format", beat.format, "NX")
 
 return cjson.encode({
   now = math.floor(now),
+  answers = answers,
   epoch = redis.call("GET", own .. "epoch"),
   signal = redis.call("RPOP", profile .. "-signals") or nil,
   expired = table.concat(redis.call("ZRANGE", leases, "-inf", now - 1, "BYSCORE", "LIMIT", 0, MOST_RECOVERIES), " "),

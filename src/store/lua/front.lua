@@ -11,6 +11,10 @@ local function front_of(queue)
   return queue .. ".yardmaster-front"
 end
 
+local function queue_of(list)
+  return (string.gsub(list, "%.yardmaster%-front$", ""))
+end
+
 -- Returns the list that has a queue's next job at its right end, and how many jobs the front has.
 local function head_key(queue)
   local front = queue_key(front_of(queue))

@@ -13,6 +13,8 @@ local hooks = {
   finishes = {},
   -- By name: function(request, turn), run once in a turn. What it returns goes to the server, when the turn ends.
   errands = {},
+  -- By name: function(request, beat), run in a heartbeat, which may be repeated or skipped.
+  beat_errands = {},
   -- Functions of the turn, run once it has claimed.
   after_turn = {},
   -- Functions of an identity, run once the process holds no job.

@@ -1,0 +1,2 @@
+-- What features do in a heartbeat.
+--#include statistics/lua/errand.lua
