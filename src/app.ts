@@ -162,6 +162,16 @@ export class Yardmaster {
     return starting;
   }
 
+  /** @internal For `yardmaster/testing`. */
+  get client(): Client {
+    return this.#client;
+  }
+
+  /** @internal */
+  get isServing(): boolean {
+    return this.#servers.size > 0;
+  }
+
   /** @internal */
   get [APP](): this {
     return this;

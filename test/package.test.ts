@@ -98,7 +98,8 @@ describe.for(['a tarball', 'a git URL'])('installed from %s', (source) => {
       write(
         'jobs.ts',
         `import { Yardmaster } from 'yardmaster';
-      export const Greet = new Yardmaster().worker({
+      export const app = new Yardmaster();
+      export const Greet = app.worker({
         name: 'Greet',
         perform: (job, name: string) => job.log.info('Hello, ' + name),
       });`,
@@ -110,7 +111,14 @@ describe.for(['a tarball', 'a git URL'])('installed from %s', (source) => {
       // @ts-expect-error
       export const wrong = () => Greet.performAsync(1);`,
       );
+      write(
+        'captured.ts',
+        `import { captureJobs } from 'yardmaster/testing';
+      import { app, Greet } from './jobs.js';
+      captureJobs(app).run(Greet, 'test');`,
+      );
       await succeed(consumer, tool('tsc'));
+      expect(await succeed(consumer, process.execPath, join(type, 'captured.js'))).toMatch(/Hello, test/);
       expect(readFileSync(join(consumer, type, 'jobs.js'), 'utf8')).toMatch(
         type === 'module' ? /^import /m : /require\(/,
       );
@@ -195,5 +203,7 @@ test('a script that only enqueues loads no command or server, and exits by itsel
   expect(code).toBe(0);
   expect(await redis.queued('default')).toHaveLength(1);
   expect(loaded).toMatch(/dist\/client\/client\.js/);
-  expect(loaded).not.toMatch(/dist\/(cli|web|loader)\/|launcher\.js|node_modules\/(commander|jiti)\//);
+  expect(loaded).not.toMatch(
+    /dist\/(cli|web|loader|testing)\/|launcher\.js|node_modules\/(commander|jiti)\//,
+  );
 });

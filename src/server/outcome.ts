@@ -1,3 +1,4 @@
+import type { Job } from '../job/job.js';
 import { formatDuration } from '../support/duration.js';
 import type { Move } from './claim.js';
 import type { ServerContext } from './context.js';
@@ -33,7 +34,7 @@ export function conclude(
 
   const { move, error } = verdict;
   settlement.failed++;
-  job.log.warn(`Failed, and ${fate(move)}`, { attempt: job.attempt, ms: Math.round(runTime), error });
+  logFailure(job, move, error, runTime);
   context.events.background(context.events.emit('error', error, { job }));
   if (move.to !== 'retry') context.morgue.admit(settlement.receipt, { job, error });
 }
@@ -54,6 +55,10 @@ function pauseKey({ ticket, worker, job }: Task, ms: number): void {
   job.log.warn(
     `pauseKey put off only this job, as ${worker.name} has no key to close. Give it a concurrency or rateLimit.`,
   );
+}
+
+export function logFailure(job: Job, move: Move, error: Error, runTime: number): void {
+  job.log.warn(`Failed, and ${fate(move)}`, { attempt: job.attempt, ms: Math.round(runTime), error });
 }
 
 function fate({ to, delay = 0 }: Move): string {

@@ -21,6 +21,9 @@ export type ErrorCode =
   | 'THREAD_CRASHED'
   | 'LEASE_LOST'
   | 'NOT_RUNNING'
+  | 'JOBS_CAPTURED'
+  | 'ASSERTION_FAILED'
+  | 'TOO_MANY_RUNS'
   | 'SHUTDOWN'
   | 'CLOSED';
 
