@@ -102,6 +102,22 @@ test('rerun runs the latest twin once, if one came during the run', async ({ app
   expect([ran, await locks(redis), await redis.llen('queue:default')]).toEqual([['first', 'latest'], [], 0]);
 });
 
+test('a twin that is due later does not put off a rerun', async ({ app }) => {
+  const [ran, go] = [[], latch()];
+  const Index = app.worker({
+    name: 'Index',
+    deduplicate: { until: 'executed', rerun: true, key: () => 'one' },
+    perform: (_job, version) => ran.push(version) && go,
+  });
+  await Index.performAsync('first');
+  await app.start();
+  await expect.poll(() => ran).toEqual(['first']);
+  await Index.performAsync('now');
+  await Index.performIn('1h', 'later');
+  go.open();
+  await expect.poll(() => ran).toEqual(['first', 'now']);
+});
+
 test('a lock whose job another tool deleted goes by its ttl', async ({ app, redis }) => {
   const Index = app.worker({ name: 'Index', deduplicate: { ttl: '100ms' } });
   const jid = await Index.performAsync();

@@ -1,11 +1,9 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect } from 'vitest';
 import { RetryLater } from 'yardmaster';
 import { latch, test } from './support/fixtures.js';
+import { gateKeys, parked, pushForeign, range, shortestWindow, tick } from './support/gates.js';
 
-const range = (length) => Array.from({ length }, (_, n) => n);
-const tick = () => new Promise(setImmediate);
-const GATE_KEYS = /:(gate|line|lines|listed|ready|limits|waiting|permits|rescan)\b/;
-const gateKeys = async (redis) => (await redis.keys('*')).filter((key) => GATE_KEYS.test(key));
 const waiting = async (redis) => (await redis.hvals('yardmaster:waiting')).map(Number);
 
 describe('concurrency', () => {
@@ -59,14 +57,14 @@ describe('concurrency', () => {
       concurrency: { limit: 1, key: (tenant) => tenant },
       perform: (_job, tenant) => ran.push(tenant) && tenant === 'flood' && go,
     });
-    await Call.performBulk([...range(5000).map(() => ['flood']), ['other']]);
+    await Call.performBulk([...range(500).map(() => ['flood']), ['other']]);
     await app.worker({ name: 'Plain', perform: () => ran.push('plain') }).performAsync();
     await app.start({ concurrency: 2 });
 
     await expect.poll(() => ran.toSorted()).toEqual(['flood', 'other', 'plain']);
-    await expect.poll(() => waiting(redis)).toEqual([4999]);
+    await expect.poll(() => waiting(redis)).toEqual([499]);
     go.open();
-    await expect.poll(() => ran.length).toBe(5002);
+    await expect.poll(() => ran.length).toBe(502);
   });
 
   test('a permit comes back after a failure, a delay and a shutdown', async ({ newApp, redis }) => {
@@ -110,6 +108,61 @@ describe('concurrency', () => {
   );
 });
 
+test('jobs that wait cost Redis nothing, whoever pushed them', async ({ app, redis }) => {
+  const go = latch();
+  app.worker({ name: 'Call', concurrency: { limit: 1, key: (n) => n % 5 }, perform: () => go });
+  await pushForeign(
+    redis,
+    'Call',
+    range(5000).map((n) => [n]),
+  );
+  await app.start({ concurrency: 10 });
+  await expect.poll(() => parked(redis)).toEqual({ default: 4995 });
+  const turns = async () =>
+    Number(/cmdstat_evalsha:calls=(\d+)/.exec(await redis.info('commandstats'))?.[1] ?? 0);
+  await redis.config('RESETSTAT');
+  await expect.poll(turns).toBeGreaterThan(10);
+  expect(await redis.info('commandstats')).not.toMatch(/cmdstat_(zpopmin|zremrangebyrank):/);
+  go.open();
+});
+
+test('a limit that a deploy lowers binds the jobs that were waiting', async ({ newApp, redis }) => {
+  const [before, after] = [newApp(), newApp()];
+  const hangs = { name: 'Call', concurrency: { limit: 8 }, perform: () => latch() };
+  await before.worker(hangs).performBulk(range(300).map(() => []));
+  const old = await before.start({ concurrency: 10 });
+  await expect.poll(() => parked(redis)).toEqual({ default: 292 });
+  await old.stop();
+
+  const seen = { running: 0, most: 0, done: 0 };
+  after.worker({
+    name: 'Call',
+    concurrency: { limit: 2 },
+    async perform() {
+      seen.most = Math.max(seen.most, ++seen.running);
+      await tick().then(tick);
+      seen.running--;
+      seen.done++;
+    },
+  });
+  await after.start({ concurrency: 10 });
+  await expect.poll(() => seen).toEqual({ running: 0, most: 2, done: 300 });
+  await expect.poll(() => gateKeys(redis)).toEqual([]);
+});
+
+test.for([{ concurrency: { limit: 1 } }, { rateLimit: { limit: 1, per: '5ms' } }])(
+  'queues that have different servers take turns at %j',
+  async (limits, { app }) => {
+    const ran = [];
+    const Call = app.worker({ name: 'Call', ...limits, perform: (job) => ran.push(job.queue) && sleep(5) });
+    for (const queue of ['golf', 'hotel']) {
+      await Call.set({ queue }).performBulk(range(2000).map(() => []));
+      await app.start({ queues: [queue] });
+    }
+    await expect.poll(() => ran.filter((queue, n) => queue !== ran[n - 1]).length).toBeGreaterThan(4);
+  },
+);
+
 describe('a rate', () => {
   test('holds in every window, across servers', async ({ newApp }) => {
     const starts = [];
@@ -125,7 +178,7 @@ describe('a rate', () => {
     for (const _ of range(70)) await Call.performAsync();
 
     await expect.poll(() => starts.length).toBe(70);
-    expect(Math.min(...starts.slice(7).map((start, n) => start - starts[n]))).toBeGreaterThanOrEqual(100);
+    expect(shortestWindow(starts, 7)).toBeGreaterThanOrEqual(100);
   });
 
   test.for([
@@ -170,6 +223,20 @@ test('pauseKey closes one key for the delay, and no other', async ({ app }) => {
   await expect.poll(() => ran.length).toBe(5);
   const [refused, next] = ran.filter(({ tenant }) => tenant === 'a');
   expect(next.at - refused.at).toBeGreaterThanOrEqual(399);
+});
+
+test('pauseKey on a worker with no limit puts off only its job, and warns once', async ({
+  app,
+  logs,
+  redis,
+}) => {
+  const perform = () => Promise.reject(new RetryLater('1h', { pauseKey: true }));
+  await app.worker({ name: 'Call', perform }).performBulk([[], [], []]);
+  await app.start();
+  await expect.poll(() => redis.zcard('schedule')).toBe(3);
+  expect(logs.filter(({ level }) => level === 'warn')).toMatchObject([
+    { msg: expect.stringContaining('Call has no key to close') },
+  ]);
 });
 
 test.for([

@@ -7,6 +7,10 @@
 -- The limits of rules, and of workers that have jobs waiting.
 local limits_key = own .. "limits"
 
+-- The server that returns a permit is the first to ask for it again, and would starve the queues of other
+-- servers. So a queue that has had a shared gate to itself for this many milliseconds stands back briefly.
+local LONGEST_SPELL, STAND_BACK = 100, 20
+
 local known_limits, known_gates, stirred_queues = {}, {}, {}
 
 local function family_of(gate)
@@ -30,7 +34,8 @@ local function limit_of(gate)
   return limit.ends and limit.ends <= now and (limit.after or {}) or limit
 end
 
--- A hash: "held", the permits that are out, and "in:QUEUE" for each queue with lines waiting here.
+-- A hash: "held", the permits that are out, and "in:QUEUE" for each queue with lines waiting here: when its
+-- spell began, or 0.
 local function gate_state(gate)
   if not known_gates[gate] then
     local state = { key = own .. "gate:" .. gate, held = 0, queues = {} }
@@ -39,12 +44,32 @@ local function gate_state(gate)
       if fields[i] == "held" then
         state.held = tonumber(fields[i + 1])
       else
-        state.queues[string.sub(fields[i], #"in:" + 1)] = true
+        state.queues[string.sub(fields[i], #"in:" + 1)] = tonumber(fields[i + 1])
       end
     end
     known_gates[gate] = state
   end
   return known_gates[gate]
+end
+
+local function is_shared(gate)
+  local queues = gate_state(gate).queues
+  return next(queues, (next(queues))) ~= nil
+end
+
+local function set_spell(gate, queue, began)
+  local state = gate_state(gate)
+  if state.queues[queue] ~= began then
+    state.queues[queue] = began
+    redis.call("HSET", state.key, "in:" .. queue, string.format("%d", began))
+  end
+end
+
+-- `queue`, whose spell began at `began`, has just had permits.
+local function continue_spell(gate, queue, began)
+  for each in pairs(gate_state(gate).queues) do
+    set_spell(gate, each, each ~= queue and 0 or now - began < LONGEST_SPELL and began or math.floor(now))
+  end
 end
 
 local function change_held(gate, change)
@@ -117,12 +142,13 @@ local function reschedule(gate)
     return
   end
   local room, opens = room_at(gate)
-  for queue in pairs(queues) do
+  for queue, began in pairs(queues) do
     if not opens then
       redis.call("ZREM", ready_key(queue), gate)
     else
+      local delay = began > 0 and opens - began >= LONGEST_SPELL and is_shared(gate) and STAND_BACK or 0
       -- A gate that was open already keeps its turn.
-      redis.call("ZADD", ready_key(queue), room > 0 and "LT" or "CH", string.format("%.3f", opens), gate)
+      redis.call("ZADD", ready_key(queue), room > 0 and "LT" or "CH", string.format("%.3f", opens + delay), gate)
       stirred_queues[queue] = true
     end
   end

@@ -46,13 +46,9 @@ end
 
 -- Without a `score`, the line goes last.
 local function list_line(line, queue, gate, score)
-  local state = gate_state(gate)
   listings = listings + 1
   redis.call("ZADD", listed_key(gate, queue), score or string.format("%d", now * 1000 + listings), line)
-  if not state.queues[queue] then
-    state.queues[queue] = true
-    redis.call("HSET", state.key, "in:" .. queue, "1")
-  end
+  set_spell(gate, queue, gate_state(gate).queues[queue] or 0)
   reschedule(gate)
 end
 

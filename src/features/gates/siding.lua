@@ -39,6 +39,7 @@ end
 -- Gives the first line at `gate` its turn, and lists it again if it has jobs left. Returns the bytes taken.
 local function call_line(turn, gate, share, budget, called)
   local queue, listed, bytes = called.queue, listed_key(gate, called.queue), 0
+  local began, was_shared = gate_state(gate).queues[queue] or 0, is_shared(gate)
   local line, score = unpack(redis.call("ZPOPMIN", listed))
   local others = redis.call("ZCARD", listed)
   if others == 0 then
@@ -59,6 +60,9 @@ local function call_line(turn, gate, share, budget, called)
     else
       list_line(line, queue, tightest, room == 0 and tightest == gate and score)
     end
+  end
+  if was_shared and bytes > 0 then
+    continue_spell(gate, queue, began)
   end
   reschedule(gate)
   return bytes

@@ -14,7 +14,7 @@ app.useServer(async (job, next) => {
 });
 
 /** Ignores its signal. */
-async function untilReleased() {
+export async function untilReleased() {
   while (!existsSync('released')) await sleep(20);
 }
 
