@@ -9,6 +9,7 @@ import { APP, type JobDescription, Worker } from './client/worker.js';
 import { loadConfig, type ServerConfig, serverConfig } from './config/config.js';
 import type { ServerOptions, YardmasterOptions } from './config/options.js';
 import { Contexts } from './features/context/contexts.js';
+import { type CronOptions, defineCron } from './features/cron/table.js';
 import { jobMembers } from './features/job-members.js';
 import { routingCheck } from './features/manifest/routing-check.js';
 import { Transactions } from './features/transactions/transactions.js';
@@ -103,6 +104,11 @@ export class Yardmaster {
   /** Calls `work`, and gives JSON `values` to the jobs that it enqueues, their logs, and the jobs after those. */
   withContext<T>(values: object, work: () => T): T {
     return this.#contexts.with(values, work);
+  }
+
+  /** Enqueues `job` at each tick of `schedule`: once, however many of this app's servers are running. */
+  cron(name: string, options: CronOptions): void {
+    defineCron(this.runtime, this.#client, name, options);
   }
 
   /** Adds middleware around every enqueue. The first added is outermost. */

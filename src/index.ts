@@ -1,5 +1,6 @@
 export type { Admin } from './admin/admin.js';
 export type { CatalogEntry } from './admin/catalog.js';
+export type { CronInfo, CronJob } from './admin/cron.js';
 export type { History, HistoryOptions, Point, WorkerHistoryOptions, WorkerPoint } from './admin/history.js';
 export type { MigrateOptions, Migration } from './admin/migrate.js';
 export type { Routes, RoutesOptions, WorkerRoute } from './admin/routes.js';
@@ -20,6 +21,7 @@ export type { ClientMiddleware, OutgoingJob } from './client/middleware.js';
 export type { JobOptions } from './client/template.js';
 export type { JobDescription, Worker } from './client/worker.js';
 export type { CapsuleOptions, ServerOptions, YardmasterOptions } from './config/options.js';
+export type { CronOptions } from './features/cron/table.js';
 export type { WorkerInfo } from './features/manifest/manifest.js';
 export type { Rule } from './features/rules/rule.js';
 export type { Timings } from './features/statistics/tally.js';

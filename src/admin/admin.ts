@@ -1,7 +1,9 @@
+import type { Enqueued } from '../client/by-app.js';
 import type { WorkerInfo } from '../features/manifest/manifest.js';
 import type { Action, Rule } from '../features/rules/rule.js';
 import type { Runtime } from '../server/runtime.js';
 import type { CatalogEntry } from './catalog.js';
+import type { CronInfo } from './cron.js';
 import type { History, HistoryOptions, WorkerHistoryOptions, WorkerPoint } from './history.js';
 import type { MigrateOptions, Migration } from './migrate.js';
 import type { Routes, RoutesOptions } from './routes.js';
@@ -108,5 +110,28 @@ export class Admin {
 
   async #makeRule<Result>(action: Action, options: RuleOptions): Promise<Result> {
     return (await import('./rules.js')).makeRule(this.#runtime, action, options) as Result;
+  }
+
+  /** The cron entries that servers have published, by name. */
+  async cron(): Promise<CronInfo[]> {
+    return (await import('./cron.js')).cron(this.#runtime);
+  }
+
+  /**
+   * Has a server enqueue an entry's job now, even if the entry is paused. While its last job is unfinished,
+   * that one stands instead, unless the entry allows overlap.
+   */
+  async runCron(name: string): Promise<Enqueued> {
+    return (await import('./cron.js')).runCron(this.#runtime, name);
+  }
+
+  /** Stops an entry's ticks on every server, through restarts and deploys. */
+  async pauseCron(name: string): Promise<void> {
+    await (await import('./cron.js')).steerCron(this.#runtime, name, 'pause');
+  }
+
+  /** Lets a paused entry go on from its next tick. */
+  async resumeCron(name: string): Promise<void> {
+    await (await import('./cron.js')).steerCron(this.#runtime, name, 'resume');
   }
 }

@@ -34,14 +34,22 @@ export function describeByName(given: unknown, registry: Registry, config: Confi
   return new Template(worker, config.maxJobSize, toOverrides(rest, IN_PUSH)).encode(args);
 }
 
+/** Reads what `W.job()` made, for a worker of the app that has `client`. */
+export function jobOf(client: Client): Reader<JobDescription> {
+  return (value, place: Place) => {
+    if (!(value instanceof JobDescription)) place.expected('a job made by SomeWorker.job(…)', value);
+    if (value.client === client) return value;
+    return place.refuse(`is a job of another app. Enqueue it with the app that defined ${value.worker}.`);
+  };
+}
+
 export async function enqueueAll(client: Client, given: readonly JobDescription[]): Promise<Enqueued[]> {
   const tooMuch = () => IN_ENQUEUE.refuse(`takes ${ONE_CALL} at most. For more, use performBulk().`);
+  const described = jobOf(client);
   let characters = 0;
-  const encoded: Reader<EncodedJob> = (value, place: Place) => {
-    if (!(value instanceof JobDescription)) place.expected('a job made by SomeWorker.job(…)', value);
-    if (value.client !== client)
-      place.refuse(`is a job of another app. Enqueue it with the app that defined ${value.worker}.`);
-    const job = value.template.encode(value.args);
+  const encoded: Reader<EncodedJob> = (value, place) => {
+    const { template, args } = described(value, place);
+    const job = template.encode(args);
     characters += job.size;
     return exceedsOneCall(given.length, characters) ? tooMuch() : job;
   };

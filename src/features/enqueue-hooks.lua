@@ -1,2 +1,3 @@
 -- What features add to the enqueue script.
 --#include deduplication/take.lua
+--#include cron/tick.lua

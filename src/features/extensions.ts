@@ -1,5 +1,6 @@
 import { evictionCheck } from '../server/eviction.js';
 import type { ExtensionFactory } from '../server/extension.js';
+import { timekeeper } from './cron/timekeeper.js';
 import { lockScreen } from './deduplication/screen.js';
 import { GateScreen } from './gates/screen.js';
 import { manifestPublisher } from './manifest/publisher.js';
@@ -20,5 +21,6 @@ export const EXTENSIONS: readonly ExtensionFactory[] = [
   manifestPublisher,
   orphanWatch,
   statisticsReporter,
+  timekeeper,
   trafficControl,
 ];

@@ -1,2 +1,3 @@
 -- What features add to every script in which a job may leave the system.
 --#include deduplication/free.lua
+--#include cron/follow.lua

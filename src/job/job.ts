@@ -19,6 +19,8 @@ export interface Job {
   readonly log: Log;
   /** Aborts when the job should stop, as its outcome no longer counts. Pass it to `fetch` and the like. */
   readonly signal: AbortSignal;
+  /** For a job of `app.cron()`, the time that it was due, however late it runs. */
+  readonly tick: Date | undefined;
   /** What the latest `checkpoint()` saved, in this run or an earlier one. Undefined at first. */
   readonly cursor: unknown;
   /**

@@ -70,6 +70,11 @@ export class StoredJob {
     return isRecord(ties) ? [jid.toWellFormed(), JSON.stringify(ties)] : undefined;
   }
 
+  tie(name: string): unknown {
+    const { ties } = this.fields;
+    return isRecord(ties) ? ties[name] : undefined;
+  }
+
   /** Sidekiq's `retry_count` is absent at first, and 0 after one failure. */
   get failures(): number {
     return Math.max(0, (this.integer('retry_count') ?? -1) + 1);

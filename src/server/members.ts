@@ -7,6 +7,7 @@ import type { RunningJob } from './running-job.js';
  * The app has one set, and a server, a job thread or a test replaces those that it does in its own way.
  */
 export interface JobMembers {
+  tick?(job: RunningJob): Date | undefined;
   /** What goes around this job's run and its middleware, if anything, on the thread that runs it. */
   wrapper?(job: RunningJob): ServerMiddleware | undefined;
   /** Takes checked JSON. Without it, progress goes nowhere. */

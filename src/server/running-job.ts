@@ -64,6 +64,10 @@ export class RunningJob implements Job {
     return this.#controller.signal;
   }
 
+  get tick(): Date | undefined {
+    return this.#home.members.tick?.(this);
+  }
+
   get cursor(): unknown {
     return this.#cursorJson ? JSON.parse(this.#cursorJson) : this.#stored.fields.cursor;
   }

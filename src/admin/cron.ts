@@ -1,0 +1,114 @@
+import type { Enqueued } from '../client/by-app.js';
+import read from '../features/cron/read.lua.js';
+import { Schedule } from '../features/cron/schedule.js';
+import steer from '../features/cron/steer.lua.js';
+import type { CronTerms } from '../features/cron/table.js';
+import { LATEST_ON_TIME } from '../features/cron/ticker.js';
+import { byName } from '../features/manifest/manifest.js';
+import { liveProcesses } from '../features/manifest/processes.js';
+import { label } from '../job/definition.js';
+import { newJid } from '../job/jid.js';
+import type { Runtime } from '../server/runtime.js';
+import { YardmasterError } from '../support/errors.js';
+import { Place } from '../support/options.js';
+import { suggest } from '../support/suggest.js';
+
+/** A cron entry as servers have published it. Times are milliseconds since 1970. */
+export interface CronInfo extends CronTerms {
+  name: string;
+  /** The live servers that have it and are not quiet. With none, they are all down or it was removed. */
+  servers: number;
+  paused: boolean;
+  /** Null while it is paused or has no server. */
+  nextTick: number | null;
+  /** The last tick that was enqueued or skipped. */
+  lastTick: number | null;
+  lastJob: CronJob | null;
+  /** Ticks that became jobs. */
+  enqueued: number;
+  /** Ticks that came while the last job was unfinished, or whose job was a duplicate. */
+  skipped: number;
+  /** Ticks that no server was there for, and that were not caught up. One gap counts as 1,000 at most. */
+  missed: number;
+}
+
+export interface CronJob {
+  jid: string;
+  enqueuedAt: number;
+  /** It is `lost` once it is an hour overdue without running, as when another tool has deleted it. */
+  result: 'unfinished' | 'done' | 'dead' | 'discarded' | 'dropped' | 'lost';
+  endedAt: number | null;
+}
+
+/** See features/cron/entry.lua. */
+type Fields = Record<string, string | undefined> & { terms: string };
+
+const IN_NAME = Place.inCode('The name of the cron entry');
+
+export async function cron({ connection }: Runtime): Promise<CronInfo[]> {
+  const [reply, processes] = await Promise.all([connection.run(read, []), liveProcesses(connection)]);
+  const { now, entries }: { now: number; entries: Record<string, Fields> } = JSON.parse(String(reply));
+  const tables = processes.flatMap(({ fields, isQuiet }) =>
+    isQuiet ? [] : new Set(fields.cron?.split(' ')),
+  );
+  return Object.entries(entries)
+    .map(([name, fields]) => describe(name, fields, tables.filter((table) => table.has(name)).length, now))
+    .sort(byName);
+}
+
+export async function runCron(runtime: Runtime, name: string): Promise<Enqueued> {
+  const entry = (await cron(runtime)).find((each) => each.name === name);
+  if (entry?.servers === 0) {
+    throw new YardmasterError(
+      'UNKNOWN_CRON',
+      `No running server has cron ${name}, so none can enqueue its job. Start one that defines it.`,
+    );
+  }
+  const wanted = newJid();
+  const jid = await steerCron(runtime, name, 'run', wanted);
+  return { jid, duplicate: jid !== wanted };
+}
+
+export async function steerCron(
+  runtime: Runtime,
+  name: string,
+  action: 'pause' | 'resume' | 'run',
+  jid = '',
+): Promise<string> {
+  const reply = await runtime.connection.run(steer, [label(name, IN_NAME), action, jid]);
+  if (reply) return String(reply);
+  const names = (await cron(runtime)).map((entry) => entry.name);
+  const fix = names.length > 0 ? suggest(name, names) : 'Start one that defines it.';
+  throw new YardmasterError('UNKNOWN_CRON', `No server has published cron ${name}. ${fix}`);
+}
+
+function describe(name: string, fields: Fields, servers: number, now: number): CronInfo {
+  const terms: CronTerms = JSON.parse(fields.terms);
+  const number = (field: string) => Number(fields[field] ?? 0);
+  const paused = fields.paused !== undefined;
+  const ticks = servers > 0 && !paused ? new Schedule(terms.schedule, terms.timeZone) : undefined;
+  // Redis hears of a missed tick only with the next one that is offered.
+  const unreported = ticks?.count(Math.max(number('cursor'), number('since')), now - LATEST_ON_TIME) ?? 0;
+  return {
+    name,
+    ...terms,
+    servers,
+    paused,
+    nextTick: ticks?.next(now) ?? null,
+    lastTick: number('lastTick') || null,
+    lastJob: lastJob(fields, now),
+    enqueued: number('enqueued'),
+    skipped: number('ticks') - number('enqueued'),
+    missed: number('missed') + unreported,
+  };
+}
+
+function lastJob({ jid, enqueuedAt, result, endedAt, busyUntil }: Fields, now: number): CronJob | null {
+  if (!jid) return null;
+  return {
+    jid,
+    enqueuedAt: Number(enqueuedAt),
+    result: (result as CronJob['result']) ?? (Number(busyUntil) > now ? 'unfinished' : 'lost'),
+    endedAt: Number(endedAt) || null,
+  };
+}

@@ -1,0 +1,67 @@
+import { jobOf } from '../../client/by-app.js';
+import type { Client } from '../../client/client.js';
+import type { JobDescription } from '../../client/worker.js';
+import { label } from '../../job/definition.js';
+import type { Runtime } from '../../server/runtime.js';
+import { YardmasterError } from '../../support/errors.js';
+import { boolean, options, Place } from '../../support/options.js';
+import { expression, Schedule, timeZone } from './schedule.js';
+
+export interface CronOptions {
+  /** Five fields, as in `'0 3 * * *'`, six with seconds first, or a nickname such as `'@daily'`. */
+  schedule: string;
+  /** An IANA name, such as `'Europe/Berlin'`. Default: `'UTC'`, whatever the host's zone. */
+  timeZone?: string;
+  /** What each tick enqueues, made by `W.job()`. */
+  job: JobDescription;
+  /** Enqueues a tick even while the last one's job is unfinished. Default: false. */
+  overlap?: boolean;
+  /** After a time with no server, runs the latest missed tick, once. Default: true. */
+  catchUp?: boolean;
+}
+
+/** An entry as servers publish it. It has no arguments, which may be private. */
+export interface CronTerms extends Required<Omit<CronOptions, 'job'>> {
+  worker: string;
+}
+
+export interface CronEntry {
+  readonly name: string;
+  readonly terms: CronTerms;
+  readonly ticks: Schedule;
+  readonly job: JobDescription;
+}
+
+const tables = new WeakMap<Runtime['registry'], Map<string, CronEntry>>();
+
+/** An app's entries, by name. */
+export function cronTable({ registry }: Runtime): Map<string, CronEntry> {
+  const table = tables.get(registry) ?? new Map();
+  tables.set(registry, table);
+  return table;
+}
+
+export function defineCron(runtime: Runtime, client: Client, givenName: unknown, given: unknown): void {
+  const entry = readEntry(label(givenName, Place.inCode('app.cron(): the name')), given, client);
+  const table = cronTable(runtime);
+  if (table.has(entry.name) && !runtime.config.hotReload) {
+    throw new YardmasterError(
+      'DUPLICATE_CRON',
+      `Cron ${entry.name} is defined twice. Rename one, or set hotReload: true if a development server loads the module again.`,
+    );
+  }
+  table.set(entry.name, entry);
+}
+
+function readEntry(name: string, given: unknown, client: Client): CronEntry {
+  const place: Place = Place.inCode(`Cron ${name}`);
+  const shape = { schedule: expression, timeZone, job: jobOf(client), overlap: boolean, catchUp: boolean };
+  const { schedule, job, ...rest } = options(shape)(given, place);
+  if (!schedule) place.refuse("needs a schedule, such as schedule: '0 3 * * *'.");
+  if (!job) place.refuse('needs a job, such as job: SendReport.job().');
+  // Arguments that cannot be stored are an error now, and not at the first tick.
+  job.template.encode(job.args);
+
+  const terms = { schedule, timeZone: 'UTC', overlap: false, catchUp: true, ...rest, worker: job.worker };
+  return { name, terms, job, ticks: Schedule.checked(schedule, terms.timeZone, place.at('schedule')) };
+}
