@@ -1,4 +1,3 @@
-import { channel } from 'node:diagnostics_channel';
 import { Admin } from './admin/admin.js';
 import { describeByName, type Enqueued, enqueueAll, type NamedJob } from './client/by-app.js';
 import { Client } from './client/client.js';
@@ -16,6 +15,7 @@ import { Transactions } from './features/transactions/transactions.js';
 import { type AnyArgs, defineWorker, type PlainWorker, type SchemaWorker } from './features/workers.js';
 import type { ServerMiddleware } from './job/job.js';
 import { Registry } from './job/registry.js';
+import { refuseStartWhileLoading } from './loader/loading.js';
 import { Events, type Handlers } from './server/events.js';
 import type { Launcher } from './server/launcher.js';
 import type { Runtime } from './server/runtime.js';
@@ -28,9 +28,6 @@ import { defaultLogger } from './support/default-logger.js';
 import { YardmasterError } from './support/errors.js';
 import { Log } from './support/log.js';
 import { callable, Place } from './support/options.js';
-
-/** @internal Tells a command that only inspects an app that the app is about to take jobs. */
-export const STARTING_ITSELF = channel('yardmaster:starting-itself');
 
 /** One application's workers, routing and connection to Redis. Make one, and export it. */
 export class Yardmaster {
@@ -131,7 +128,7 @@ export class Yardmaster {
    * call `stop()` or `app.close()` when the host shuts down. Under `hotReload` it returns the running server.
    */
   start(options: ServerOptions = {}): Promise<Server> {
-    STARTING_ITSELF.publish(undefined);
+    if (!resident) refuseStartWhileLoading();
     return detached(() => this.launch(options));
   }
 

@@ -213,3 +213,14 @@ test('the dead set keeps its newest jobs, and logs each trim', async ({ app, red
   await expect.poll(trims).toMatchObject([{}, { tooOld: 0, tooMany: 1 }]);
   expect(await redis.zrange('dead', 0, -1)).toEqual(['recent', expect.stringContaining(jid)]);
 });
+
+test('absurd fields in a job stop nothing', async ({ app, redis }) => {
+  app.worker({ name: 'A', perform: throwing(new Error('no')) });
+  const deepTies = `{"class":"A","args":[],"jid":"k","ties":${'{"a":'.repeat(20_000)}1${'}'.repeat(20_001)}`;
+  const counts = [1e80, 2 ** 53 - 2].map((count) =>
+    foreign({ retry_count: count, retry: 1e81, retry_for: 1e90 }),
+  );
+  await redis.lpush('queue:default', deepTies, ...counts);
+  await app.start();
+  await expect.poll(() => redis.zcard('retry')).toBe(3);
+});

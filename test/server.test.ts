@@ -193,6 +193,43 @@ test('middleware that forgets to await next does not get a failing job acknowled
   await expect.poll(() => redis.zcard('retry')).toBe(2);
 });
 
+test('middleware that attaches handlers to next and returns nothing is waited out too', async ({
+  app,
+  redis,
+}) => {
+  app.useServer((_job, next) => void next().catch(() => {}));
+  await app
+    .worker({ name: 'A', perform: () => new Promise((_resolve, reject) => setImmediate(reject)) })
+    .performAsync();
+  await app.start();
+  await expect.poll(() => redis.zcard('retry')).toBe(1);
+});
+
+test('a queue that is nearly a known one is served with a warning', async ({ app, logs }) => {
+  await app.start({ queues: ['alpah', 'exports'] });
+  expect(logs.filter(({ level }) => level === 'warn')).toMatchObject([
+    { msg: expect.stringMatching(/"alpah".*"alpha"/) },
+  ]);
+});
+
+test('a suspect that waits for another is put off, so that other servers can take it', async ({
+  app,
+  redis,
+}) => {
+  const [started, finish] = [[], latch()];
+  await redis.lpush(
+    'queue:default',
+    ...range(3).map((n) => `{"class":"A","args":[],"jid":"${n}","crashes":2}`),
+  );
+  app.worker({ name: 'A', perform: (job) => started.push(job.jid) && finish });
+  await app.start({ concurrency: 3 });
+
+  await expect.poll(() => redis.zcard('schedule')).toBe(2);
+  expect(started).toEqual(['0']);
+  finish.open();
+  await expect.poll(() => redis.get('stat:processed')).toBe('3');
+});
+
 test('a processor that fails is replaced, and its job kept', async ({ app, redis }) => {
   const errors = [];
   app.on('error', (error) => errors.push(error.message));

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
 import { readFlags, setFlags } from '../config/flags.js';
 import { insistOnJsonLogs } from '../support/default-logger.js';
 import { toError } from '../support/thrown.js';
@@ -36,7 +36,11 @@ export function redisFlags(command: Command): Command {
 
 export function appFlags(command: Command): Command {
   return redisFlags(
-    command.option('-r, --require <path>', 'the file or folder that defines the app and its workers'),
+    command.option(
+      '-r, --require <path>',
+      'the file or folder that defines the app and its workers',
+      onlyOnce,
+    ),
   );
 }
 
@@ -50,6 +54,11 @@ export function serverFlags(command: Command, defaultTimeout = '25'): Command {
     )
     .option('-g, --tag <text>', "a name for this process in listings (default: the folder's)")
     .option('-v, --verbose', 'log successful jobs too');
+}
+
+function onlyOnce(path: string, earlier: string | undefined): string {
+  if (earlier === undefined) return path;
+  throw new InvalidArgumentError('Give -r once: name a folder, or a file that imports the others.');
 }
 
 export function collect(value: string, earlier: string[] = []): string[] {

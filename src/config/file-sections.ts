@@ -7,6 +7,8 @@ import type { OptionName } from './schema.js';
 import type { Entry, YamlFile } from './yaml-file.js';
 
 export interface Section {
+  /** Undefined at the top level. */
+  readonly environment?: string;
   /** False for another environment's. */
   readonly applies: boolean;
   readonly options: Map<OptionName, Entry>;
@@ -25,7 +27,10 @@ export function findSections(file: YamlFile, environment: string): Section[] {
     const topLevel = entries.filter((entry) => !environments.includes(entry));
     return [
       section(file, topLevel, true),
-      ...environments.map((entry) => section(file, entriesOf(file, entry), entry.key === environment)),
+      ...environments.map((entry) => ({
+        ...section(file, entriesOf(file, entry), entry.key === environment),
+        environment: entry.key,
+      })),
     ];
   });
 }

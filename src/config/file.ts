@@ -1,6 +1,8 @@
 // Reads the config file's sections into settings, through the same schema as every other source.
+
 import { isScalar, isSeq } from 'yaml';
 import { dotted, type Path, Place } from '../support/options.js';
+import { nearest } from '../support/suggest.js';
 import { camelCase } from './file-keys.js';
 import { findSections, type Section } from './file-sections.js';
 import { type OptionName, readSettings, type Settings } from './schema.js';
@@ -32,7 +34,23 @@ export function readConfigFile(
     if (applies) layers.push(readSettings(given, values.place));
   }
   const applying = sections.filter((section) => section.applies);
-  return { layers, warnings: warningsOf(file.name, applying, environment) };
+  return {
+    layers,
+    warnings: [
+      ...misspelt(file.name, sections, environment),
+      ...warningsOf(file.name, applying, environment),
+    ],
+  };
+}
+
+function misspelt(file: string, sections: readonly Section[], environment: string): string[] {
+  const guess = nearest(
+    environment,
+    sections.flatMap((section) => section.environment ?? []),
+  );
+  return guess && guess !== environment
+    ? [`${file} has no section "${environment}". Did you mean "${guess}"?`]
+    : [];
 }
 
 function warningsOf(file: string, sections: readonly Section[], environment: string): string[] {

@@ -4,6 +4,17 @@ type Middleware<Subject> = (subject: Subject, next: () => Promise<unknown>) => u
 class Rest extends Promise<unknown> {
   static override readonly [Symbol.species] = Promise;
   isAwaited = false;
+  isPending = true;
+
+  static of(work: Promise<unknown>): Rest {
+    const rest = new Rest((resolve) => resolve(work));
+    const end = () => {
+      rest.isPending = false;
+    };
+    rest.then(end, end);
+    rest.isAwaited = false;
+    return rest;
+  }
 
   // biome-ignore lint/suspicious/noThenProperty: it is a promise.
   override then<A, B>(...handlers: Parameters<typeof Promise.prototype.then<A, B>>): Promise<A | B> {
@@ -24,11 +35,9 @@ export async function traverse<Subject>(
 
   let rest: Rest | undefined;
   const result = await middleware(subject, () => {
-    rest = new Rest((resolve) => resolve(traverse(chain, subject, core, from + 1)));
-    rest.catch(() => {});
-    rest.isAwaited = false;
+    rest = Rest.of(traverse(chain, subject, core, from + 1));
     return rest;
   });
   // A middleware that forgets to await `next` must not turn a running or failed job into a success.
-  return rest && !rest.isAwaited ? rest : result;
+  return rest && (rest.isPending || !rest.isAwaited) ? rest : result;
 }

@@ -67,7 +67,8 @@ export class StoredJob {
 
   get tied(): Tied | undefined {
     const { jid, ties } = this.fields;
-    return isRecord(ties) ? [jid.toWellFormed(), JSON.stringify(ties)] : undefined;
+    if (!isRecord(ties) || survey(ties, 2) & TOO_DEEP) return undefined;
+    return [jid.toWellFormed(), JSON.stringify(ties)];
   }
 
   tie(name: string): unknown {
@@ -82,7 +83,7 @@ export class StoredJob {
 
   integer(field: string): number | undefined {
     const value = this.fields[field];
-    return Number.isInteger(value) ? (value as number) : undefined;
+    return Number.isSafeInteger(value) ? (value as number) : undefined;
   }
 
   text(field: string): string | undefined {

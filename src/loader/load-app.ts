@@ -2,6 +2,7 @@ import { createJiti } from 'jiti';
 import type { Yardmaster } from '../app.js';
 import { APP } from '../client/worker.js';
 import { firstError, LoadError } from './load-error.js';
+import { whileLoading } from './loading.js';
 import { invalidApp, sourceFiles } from './source-files.js';
 
 /** Loads a TypeScript or JavaScript file, or a folder of them less its tests, and finds the app that it exports. */
@@ -10,7 +11,7 @@ export async function loadApp(path: string): Promise<Yardmaster> {
   const jiti = createJiti(files[0] as string, { tsconfigPaths: true, jsx: true, interopDefault: false });
   const apps = new Set<Yardmaster>();
   for (const file of files) {
-    const module = await jiti.import(file).catch(async (thrown) => {
+    const module = await whileLoading(() => jiti.import(file)).catch(async (thrown) => {
       throw new LoadError(await firstError(thrown), file);
     });
     for (const app of appsIn(module)) apps.add(app);

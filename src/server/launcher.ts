@@ -16,7 +16,7 @@ import { Recovery } from './recovery.js';
 import { ABORT_GRACE } from './running-job.js';
 import type { Runtime } from './runtime.js';
 import { Scheduler } from './scheduler.js';
-import { describeQueues } from './served-queues.js';
+import { describeQueues, likelySlips } from './served-queues.js';
 import type { Server } from './server.js';
 import { Suspects } from './suspects.js';
 import { unknownWorkers } from './unknown-workers.js';
@@ -30,6 +30,8 @@ export class Launcher implements Server, Host {
   readonly startedAt = performance.now();
   capsules: readonly Capsule[] = [];
   isQuiet = false;
+  /** It is stopping for an uncaught error, so the jobs that it cannot finish count a crash. */
+  hasCrashed = false;
   /** Receives `TSTP`, `TERM` or `TTIN` when an operator sends one through Redis. */
   onSignal: ((signal: string) => void) | undefined;
   readonly #extensions: Extension[];
@@ -100,6 +102,7 @@ export class Launcher implements Server, Host {
     for (const extension of this.#extensions) extension.start?.();
     for (const { name, concurrency, queues, fetch } of this.capsules) {
       log.info(`Serving ${describeQueues(queues)}`, { capsule: name, concurrency });
+      for (const slip of likelySlips(this.context, queues)) log.warn(slip);
       fetch.open(this.identity);
     }
     void this.#scheduler.run();
@@ -170,7 +173,7 @@ export class Launcher implements Server, Host {
     for (const extension of this.#extensions) extension.stop?.();
 
     let returned: number | undefined;
-    const leaving = this.#recovery.empty(this.identity, 'leaving').then((jobs) => {
+    const leaving = this.#recovery.empty(this.identity, this.hasCrashed ? 'died' : 'leaving').then((jobs) => {
       returned = jobs;
     });
     await Promise.all([this.#heartbeat.stop(), within(STEP_LIMIT, leaving)]);

@@ -12,6 +12,8 @@ import { summarize, toError } from '../support/thrown.js';
 import type { Move } from './claim.js';
 
 const LONGEST_MESSAGE = 10_000;
+/** A run that came to an end shows that the job has a worker, and does not kill its process. */
+const CLEARED_BY_A_RUN: Edits = { unknown_since: undefined, crashes: undefined };
 
 export interface Attempt {
   readonly stored: StoredJob;
@@ -33,7 +35,7 @@ export async function judge(
 ): Promise<Verdict> {
   const { stored, worker, job } = attempt;
   if (thrown instanceof RetryLater) {
-    const json = stored.with({ queue: job.queue, enqueued_at: undefined });
+    const json = stored.with({ ...CLEARED_BY_A_RUN, queue: job.queue, enqueued_at: undefined });
     return { move: { to: 'schedule', delay: thrown.delay, pauseKey: thrown.pauseKey, json } };
   }
 
@@ -91,7 +93,7 @@ function failureFields(stored: StoredJob, queue: string, error: Error, now: numb
     [stored.failures === 0 ? 'failed_at' : 'retried_at']: new Date(now),
     queue: retryQueue ?? queue,
     ...(retryQueue && { routed: undefined }),
-    unknown_since: undefined,
+    ...CLEARED_BY_A_RUN,
   };
 }
 

@@ -1,5 +1,6 @@
 import type { CapsuleConfig } from '../config/config.js';
 import type { Urgency } from '../routing/attributes.js';
+import { nearest } from '../support/suggest.js';
 import type { ServerContext } from './context.js';
 
 /** A capsule's queues, in the form that the turn takes. */
@@ -39,4 +40,16 @@ export function describeQueues({ names, weights, strict }: ServedQueues): string
   if (names.length === 1) return `queue ${names[0]}`;
   if (strict) return `queues in strict order: ${names.join(', ')}`;
   return `queues by weight: ${names.map((name, i) => (weights[i] === 1 ? name : `${name} (${weights[i]})`)).join(', ')}`;
+}
+
+/** Any name can be served, Ruby's say, so one that is nearly a known queue's only gets a warning. */
+export function likelySlips(
+  { config, registry }: Pick<ServerContext, 'config' | 'registry'>,
+  served: ServedQueues,
+): string[] {
+  const known = [...config.router.queues, ...registry.all().map(({ queue }) => queue)];
+  return served.names.flatMap((name) => {
+    const guess = known.includes(name) ? undefined : nearest(name, known);
+    return guess ? `No worker uses the queue "${name}". Did you mean "${guess}"?` : [];
+  });
 }

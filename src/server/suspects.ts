@@ -1,6 +1,15 @@
 import type { StoredJob } from '../job/payload.js';
+import { SECOND } from '../support/duration.js';
 import type { Intake, Screen } from './intake.js';
 import type { Task } from './task.js';
+
+/** A suspect that has waited this long for another is put off by as much, so that other processes can take it. */
+const PATIENCE = SECOND;
+
+interface Waiting {
+  intake: Intake;
+  timer: NodeJS.Timeout;
+}
 
 /** Whether one more crash would send this job to the dead set, after it has been present at some. */
 export function isSuspect(job: StoredJob, maxCrashes: number): boolean {
@@ -13,7 +22,7 @@ export function isSuspect(job: StoredJob, maxCrashes: number): boolean {
  * process, each only once Redis knows that it is the one: then the next crash is held against it alone.
  */
 export class Suspects implements Screen {
-  #line: { task: Task; intake: Intake }[] = [];
+  readonly #line = new Map<Task, Waiting>();
   #isOneRunning = false;
   #evictions = 0;
 
@@ -21,21 +30,34 @@ export class Suspects implements Screen {
 
   detains(task: Task, intake: Intake): boolean {
     if (!isSuspect(task.stored, this.maxCrashes)) return false;
-    this.#line.push({ task, intake });
+    const putOff = () =>
+      this.#leaveLine(task).turnAway(task, {
+        to: 'schedule',
+        delay: PATIENCE,
+        json: task.stored.with({ queue: task.job.queue }),
+      });
+    this.#line.set(task, { intake, timer: setTimeout(putOff, PATIENCE) });
     if (!this.#isOneRunning) void this.#admitNext();
     return true;
   }
 
   evict(): void {
     this.#evictions++;
-    for (const { task, intake } of this.#line.splice(0)) intake.giveBack(task);
+    for (const task of this.#line.keys()) this.#leaveLine(task).giveBack(task);
+  }
+
+  #leaveLine(task: Task): Intake {
+    const { intake, timer } = this.#line.get(task) as Waiting;
+    clearTimeout(timer);
+    this.#line.delete(task);
+    return intake;
   }
 
   async #admitNext(): Promise<void> {
-    const next = this.#line.shift();
-    this.#isOneRunning = next !== undefined;
-    if (!next) return;
-    const { task, intake } = next;
+    const [task] = this.#line.keys();
+    this.#isOneRunning = task !== undefined;
+    if (!task) return;
+    const intake = this.#leaveLine(task);
     const evictions = this.#evictions;
     task.onEnd = () => void this.#admitNext();
     const settlement = intake.fetch.settlementFor(task.ticket);

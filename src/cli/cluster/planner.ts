@@ -1,11 +1,10 @@
 // A process that loads the app, tells the cluster its plan, and ends. See `plan` in plan.ts.
-import { STARTING_ITSELF, Yardmaster } from '../../app.js';
+import { Yardmaster } from '../../app.js';
 import { loadConfig, serverConfig } from '../../config/config.js';
 import { loadApp } from '../../loader/load-app.js';
 import type { Runtime } from '../../server/runtime.js';
 import { weighEverything } from '../../server/served-queues.js';
 import { packError } from '../../server/threads/portable.js';
-import { YardmasterError } from '../../support/errors.js';
 import { toError } from '../../support/thrown.js';
 import { appPath } from '../app-path.js';
 import { UsageError } from '../exit.js';
@@ -44,11 +43,5 @@ function refuse(error: unknown): void {
   reply({ error: packError(error), isUsageError: error instanceof UsageError });
 }
 
-// That server would take jobs here, and in each child it would serve more than the child's group.
-STARTING_ITSELF.subscribe(() => {
-  const fix = 'A cluster starts the servers itself, so move that call to a module that -r does not load.';
-  refuse(new YardmasterError('INVALID_APP', `The app calls app.start() as it loads. ${fix}`));
-  process.exit();
-});
 process.on('disconnect', () => process.exit());
 process.once('message', (request: PlanRequest) => draft(request).then((plan) => reply({ plan }), refuse));

@@ -3,10 +3,15 @@ import { byName, type Manifest, type WorkerInfo } from './manifest.js';
 import { liveProcesses } from './processes.js';
 import read from './read.lua.js';
 
-/** The live servers' manifests, the newest server's first. With no live server, the last one published. */
+/**
+ * The live servers' manifests, the newest release's first. With no live server, the last one published.
+ * A release is as old as its oldest server, so one that restarts during a deploy does not make it new.
+ */
 export async function publishedManifests(connection: Connection): Promise<Manifest[]> {
-  const digests = (await liveProcesses(connection)).flatMap(({ fields }) => fields.manifest ?? []);
-  const found = await connection.run<Buffer[]>(read, [...new Set(digests)]);
+  const oldestFirst = (await liveProcesses(connection))
+    .flatMap(({ fields }) => fields.manifest ?? [])
+    .reverse();
+  const found = await connection.run<Buffer[]>(read, [...new Set(oldestFirst)].reverse());
   return found.map((json) => JSON.parse(String(json)));
 }
 

@@ -14,12 +14,16 @@ local identity, beat = ARGV[1], cjson.decode(ARGV[2])
 local process, profile = process_key(identity), prefix .. identity
 
 -- After a gap in which nobody could beat, say a restart of Redis, silence is no sign of death: everyone
--- gets a full lease to come back in.
+-- gets a full lease to come back in. Each further gap without a beat of its own earns half as much, or
+-- servers that each run for less than a lease would never recover anything.
 local function forgive_gap()
   local recent_beat = redis.call("SET", own .. "pulse", "1", "PX", 2 * beat.interval, "GET")
   if not recent_beat then
     for _, other in ipairs(redis.call("ZRANGE", leases, 0, -1)) do
-      extend_lease(other, redis.call("HGET", process_key(other), "lease") or 0)
+      local lease = redis.call("HGET", process_key(other), "lease")
+      if lease then
+        extend_lease(other, lease / 2 ^ (redis.call("HINCRBY", process_key(other), "gaps", 1) - 1))
+      end
     end
   end
 end
@@ -49,6 +53,7 @@ end
 
 extend_lease(identity, beat.lease)
 forgive_gap()
+redis.call("HDEL", process, "gaps")
 pcall(write_profile)
 
 -- No feature's fault may cost a process its lease.

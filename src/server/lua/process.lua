@@ -4,7 +4,8 @@
 -- Every process that may hold jobs, scored by the end of its lease.
 local leases = own .. "leases"
 
--- A hash: "lease", its length; "turn:CAPSULE", each capsule's last turn; "suspect", the one it is running.
+-- A hash: "lease", its length; "turn:CAPSULE", each capsule's last turn; "suspect", the one it is running;
+-- "gaps", how many it has been forgiven since its last beat.
 -- Recovery removes "lease" first, and from then on the process can change nothing.
 local function process_key(identity)
   return own .. "process:" .. identity

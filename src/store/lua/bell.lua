@@ -1,10 +1,14 @@
 --#include keys.lua
 
+-- For a queue that nobody serves. A capsule looks at its queues before it waits.
+local TOKEN_SECONDS = "60"
+
 -- Leaves one token for one idle capsule. Sweeps find the jobs anyway, so a broken bell stops nothing.
 local function ring(queue)
   local bell = own .. "bell:" .. queue
   if redis.call("EXISTS", bell) == 0 then
     redis.pcall("LPUSH", bell, "1")
+    redis.call("EXPIRE", bell, TOKEN_SECONDS)
   end
 end
 
