@@ -1,7 +1,14 @@
 export type { Admin } from './admin/admin.js';
+export type { Backlog, BacklogQuery, Culprit, WorkerBacklog } from './admin/backlog/backlog.js';
+export type { ArgumentValues } from './admin/backlog/census.js';
 export type { CatalogEntry } from './admin/catalog.js';
 export type { CronInfo, CronJob } from './admin/cron.js';
+export type { FailureGroup, Failures, FailuresQuery } from './admin/failures.js';
 export type { History, HistoryOptions, Point, WorkerHistoryOptions, WorkerPoint } from './admin/history.js';
+export type { JobDetail, JobLookup } from './admin/jobs/job.js';
+export type { JobPage, JobQuery } from './admin/jobs/list.js';
+export type { JobSummary } from './admin/jobs/summary.js';
+export type { Reason } from './admin/jobs/why.js';
 export type { MigrateOptions, Migration } from './admin/migrate.js';
 export type { Routes, RoutesOptions, WorkerRoute } from './admin/routes.js';
 export type { NewRule, RulePreview } from './admin/rules.js';
@@ -13,6 +20,8 @@ export type {
   RuleOptions,
   ThrottleOptions,
 } from './admin/rules-options.js';
+export type { JobFilter } from './admin/search/filter.js';
+export type { JobState } from './admin/search/shelves.js';
 export type { QueueStats, Stats, StatsOptions, Totals, WorkerStats } from './admin/stats-types.js';
 export { Yardmaster } from './app.js';
 export type { Enqueued, NamedJob } from './client/by-app.js';

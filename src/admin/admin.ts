@@ -2,9 +2,13 @@ import type { Enqueued } from '../client/by-app.js';
 import type { WorkerInfo } from '../features/manifest/manifest.js';
 import type { Action, Rule } from '../features/rules/rule.js';
 import type { Runtime } from '../server/runtime.js';
+import type { Backlog, BacklogQuery } from './backlog/backlog.js';
 import type { CatalogEntry } from './catalog.js';
 import type { CronInfo } from './cron.js';
+import type { Failures, FailuresQuery } from './failures.js';
 import type { History, HistoryOptions, WorkerHistoryOptions, WorkerPoint } from './history.js';
+import type { JobDetail, JobLookup } from './jobs/job.js';
+import type { JobPage, JobQuery } from './jobs/list.js';
 import type { MigrateOptions, Migration } from './migrate.js';
 import type { Routes, RoutesOptions } from './routes.js';
 import type { RuleResult } from './rules.js';
@@ -50,6 +54,26 @@ export class Admin {
   /** One worker's attempts and timings over time, oldest first. */
   async workerHistory(worker: string, options: WorkerHistoryOptions = {}): Promise<WorkerPoint[]> {
     return (await import('./history.js')).workerHistory(this.#runtime, worker, options);
+  }
+
+  /** A page of the jobs that match, in any state, next to run first. Follow `cursor` until it is null. */
+  async jobs(query: JobQuery = {}): Promise<JobPage> {
+    return (await import('./jobs/list.js')).jobs(this.#runtime, query);
+  }
+
+  /** One job in full, and why it is where it is. Null if it has ended, or never was. */
+  async job(jid: string, lookup: JobLookup = {}): Promise<JobDetail | null> {
+    return (await import('./jobs/job.js')).job(this.#runtime, jid, lookup);
+  }
+
+  /** What the queued jobs are made of, by worker and by argument. Over 2,000 of them are sampled. */
+  async backlog(query: BacklogQuery = {}): Promise<Backlog> {
+    return (await import('./backlog/backlog.js')).backlog(this.#runtime, query);
+  }
+
+  /** The retrying and dead jobs, grouped by worker and error. */
+  async failures(query: FailuresQuery = {}): Promise<Failures> {
+    return (await import('./failures.js')).failures(this.#runtime, query);
   }
 
   /** Each worker's queue and the rule that sent it there, with warnings about likely mistakes. */

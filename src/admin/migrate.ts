@@ -8,7 +8,7 @@ import { generatedQueue, queueName } from '../routing/queues.js';
 import { selector } from '../routing/selector.js';
 import type { Runtime } from '../server/runtime.js';
 import { SECOND } from '../support/duration.js';
-import { boolean, callable, listOf, options, Place, type Reader } from '../support/options.js';
+import { abortSignal, boolean, callable, listOf, options, Place } from '../support/options.js';
 import { nothingPublished, workers } from './workers.js';
 
 export interface MigrateOptions {
@@ -40,9 +40,6 @@ export interface Migration {
 }
 
 const SHORTEST_REST = SECOND;
-
-const abortSignal: Reader<AbortSignal> = (value, place) =>
-  value instanceof AbortSignal ? value : place.expected('an AbortSignal', value);
 
 const readOptions = options({
   dryRun: boolean,

@@ -62,7 +62,7 @@ const MOST_ARGS = 20;
 
 const shortText = matching(/^.{0,1000}$/s, 'at most 1,000 characters');
 
-const rate: Reader<Rate> = (value, place) => {
+export const rate: Reader<Rate> = (value, place) => {
   const [, count, length, unit] = /^(\d+)\/(\d*)(.+)$/.exec(typeof value === 'string' ? value : '') ?? [];
   const given = count && /[a-z]/.test(unit ?? '') ? { limit: +count, per: `${length || 1}${unit}` } : value;
   const { limit, per } = isRecord(given)
@@ -71,7 +71,7 @@ const rate: Reader<Rate> = (value, place) => {
   return limit && per ? { limit, per } : place.expected("a rate such as '100/s' or '5/10m'", value);
 };
 
-const argumentPath = matching(
+export const argumentPath = matching(
   /^\d{1,9}(\.[^.]{1,200}){0,20}$/,
   "a path from an argument's position, like 0.tenant",
 );

@@ -1,8 +1,9 @@
-import { deflateSync } from 'node:zlib';
+import { deflateSync, inflateSync } from 'node:zlib';
 
 /** A stack is small, and zlib's default tables take longer to set up than it takes to compress. */
 const SMALL_INPUT = { windowBits: 11, memLevel: 2, chunkSize: 1024 };
 const LONGEST_LINE = 1000;
+const LARGEST_STACK = 1024 * 1024;
 
 /** Sidekiq's `error_backtrace`, if the job's `backtrace` field asks for one: `true`, or a number of lines. */
 export function encodeBacktrace(stack: string | undefined, wanted: unknown): string | undefined {
@@ -11,6 +12,19 @@ export function encodeBacktrace(stack: string | undefined, wanted: unknown): str
     .slice(0, wanted === true ? undefined : wanted)
     .map(withoutMarkup);
   return deflateSync(JSON.stringify(lines), SMALL_INPUT).toString('base64');
+}
+
+/** Any client may have written the field, so one that cannot be read has no lines. Sidekiq 5 wrote a plain list. */
+export function decodeBacktrace(field: unknown): string[] {
+  try {
+    const lines: unknown =
+      typeof field === 'string'
+        ? JSON.parse(String(inflateSync(Buffer.from(field, 'base64'), { maxOutputLength: LARGEST_STACK })))
+        : field;
+    return Array.isArray(lines) ? lines.filter((line) => typeof line === 'string') : [];
+  } catch {
+    return [];
+  }
 }
 
 /** For the lines of a backtrace and the name of an error, which Sidekiq's Web UI prints as HTML. */

@@ -106,6 +106,9 @@ export function callable<F>(): Reader<F> {
   return (value, place) => (typeof value === 'function' ? (value as F) : place.expected('a function', value));
 }
 
+export const abortSignal: Reader<AbortSignal> = (value, place) =>
+  value instanceof AbortSignal ? value : place.expected('an AbortSignal', value);
+
 export function listOf<T>(item: Reader<T>): Reader<T[]> {
   return (value, place) =>
     Array.isArray(value)

@@ -6,7 +6,7 @@ import findScript from './find-lines.lua.js';
 import readScript from './read-lines.lua.js';
 
 /** As in line.lua. */
-const PLACE_LENGTH = 19;
+export const PLACE_LENGTH = 19;
 const LINES_PER_CALL = 100;
 
 export interface WaitingJob {
@@ -61,7 +61,7 @@ export async function editLines<Edit extends LineEdit>(
   return made.map((index) => edits[index] as Edit);
 }
 
-async function findLines(connection: Connection): Promise<string[]> {
+export async function findLines(connection: Connection): Promise<string[]> {
   const lines = new Set<string>();
   let cursor = '0';
   do {

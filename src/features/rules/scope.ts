@@ -39,7 +39,7 @@ export class Scope {
 }
 
 /** Values are compared as text, since a command line cannot tell 42 from "42". */
-function textAt(args: readonly unknown[], path: readonly string[]): string | undefined {
+export function textAt(args: readonly unknown[], path: readonly string[]): string | undefined {
   let value: unknown = args;
   for (const step of path) {
     if (typeof value !== 'object' || value === null || !Object.hasOwn(value, step)) return undefined;

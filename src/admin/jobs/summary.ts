@@ -1,0 +1,67 @@
+import { SECOND } from '../../support/duration.js';
+import { isRecord } from '../../support/options.js';
+import { Excerpt, type Json, type Room } from '../mask.js';
+import type { JobState } from '../search/shelves.js';
+import type { Entry } from '../search/slice.js';
+import { exactFields, lastFailedAt, toTime } from './fields.js';
+
+/** A job in a listing. Secrets are masked, integers beyond 2^53 are strings, and times are in milliseconds. */
+export interface JobSummary {
+  /** For an entry that is not a job, `invalid-` and a digest, which `job()` and `delete()` accept. */
+  readonly jid: string;
+  readonly state: JobState;
+  readonly worker: string | null;
+  readonly queue: string | null;
+  readonly args: Json[];
+  readonly context: Record<string, Json>;
+  /** How many of its attempts have failed. */
+  readonly failures: number;
+  readonly error: { readonly class: string; readonly message: string } | null;
+  readonly createdAt: number | null;
+  readonly enqueuedAt: number | null;
+  /** The latest failure. */
+  readonly failedAt: number | null;
+  /** When a scheduled or retrying job goes to its queue. */
+  readonly dueAt: number | null;
+  readonly diedAt: number | null;
+  /** The identity of the server that has a running job. */
+  readonly process: string | null;
+  /** Its size in Redis. */
+  readonly bytes: number;
+  /** Whether `…` stands for something that was left out. */
+  readonly isCut: boolean;
+  /** The text of an entry that is not a job. */
+  readonly invalid: string | null;
+}
+
+const ONE_ROW: Room = { longestText: 200, characters: 2000 };
+
+export function summarize(entry: Entry, excerpt = new Excerpt(ONE_ROW)): JobSummary {
+  const { job, queue, score, bytes } = entry;
+  const { state, name } = entry.slice.shelf;
+  const [errorClass, message] = [job?.text('error_class'), job?.text('error_message')];
+  const context = job && exactFields(job).context;
+  const scoreTime = toTime(score === undefined ? undefined : score * SECOND);
+  return {
+    jid: excerpt.text(entry.jid),
+    state,
+    worker: job ? excerpt.text(job.workerName) : null,
+    queue: queue === undefined ? null : excerpt.text(queue),
+    args: excerpt.list(job?.args ?? []),
+    context: isRecord(context) ? excerpt.record(context) : {},
+    failures: job?.failures ?? 0,
+    error:
+      errorClass || message
+        ? { class: excerpt.text(errorClass ?? ''), message: excerpt.text(message ?? '') }
+        : null,
+    createdAt: toTime(job?.time('created_at')),
+    enqueuedAt: toTime(job?.time('enqueued_at')),
+    failedAt: toTime(lastFailedAt(job)),
+    dueAt: state === 'dead' ? null : scoreTime,
+    diedAt: state === 'dead' ? scoreTime : null,
+    process: state === 'running' ? (name.split(' ', 1)[0] as string) : null,
+    bytes: bytes.length,
+    invalid: job ? null : excerpt.text(String(bytes)),
+    isCut: excerpt.isCut,
+  };
+}

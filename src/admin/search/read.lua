@@ -1,0 +1,93 @@
+#!lua flags=no-writes
+-- Reads spans of shelves, in order, as many as fit in one call. Each span is a state, a name, how many entries
+-- to skip and the most to read. Before them come the most bytes for one span, and a bookmark (see walk.ts)
+-- or "", which says where the first span starts.
+-- Returns for each the shelf's size, the first index, how many earlier entries have the same score, and
+-- the entries and their scores. If the bookmark is not found yet, the entries are missing, and the index is
+-- where to go on looking.
+--#include shelf.lua
+
+local MOST_ENTRIES, MOST_BYTES = 1000, 1024 * 1024
+-- Each step into a long list has to count its way there, so steps grow for as long as jobs are small.
+local LONGEST_STEP = 256
+-- How far jobs that servers gave back may have pushed a bookmark away from the head.
+local PUSHED_BACK = 128
+
+local span_bytes, bookmark = tonumber(ARGV[1]), ARGV[2] ~= "" and cjson.decode(ARGV[2])
+local entries_left, bytes_left = MOST_ENTRIES, MOST_BYTES
+
+local function read_step(shelf, skip, count)
+  local entries, scores = shelf.read(skip, count)
+  local bytes = 0
+  for i = 1, #entries do
+    bytes = bytes + #entries[i]
+  end
+  entries_left, bytes_left = entries_left - #entries, bytes_left - bytes
+  return entries, scores, bytes
+end
+
+local function next_step(step, bytes, budget)
+  return math.min(8 * step, LONGEST_STEP, entries_left, math.floor(budget / (bytes / step + 1)))
+end
+
+-- Returns the index after the marked entry, or `first` if it has gone. Else nothing, and how far it looked.
+local function find_mark(shelf)
+  local first, size = 0, shelf.size
+  if shelf.ties and bookmark.score then
+    first, size = shelf.ties(bookmark.score)
+  end
+  local marked = bookmark.index < size and shelf.read(first + bookmark.index, 1)[1]
+  if marked and redis.sha1hex(marked) == bookmark.digest then
+    return first + bookmark.index + 1
+  end
+  -- Jobs join at the tail, so the entry is no nearer to that than it was.
+  local shift = shelf.ties and PUSHED_BACK or math.min(shelf.size - bookmark.size, PUSHED_BACK)
+  local below, step = math.min(size, bookmark.index + 1 + math.min(shift, bookmark.isSought and 0 or shift)), 1
+  while below > 0 and step > 0 do
+    step = math.min(step, below)
+    below = below - step
+    local entries, _, bytes = read_step(shelf, first + below, step)
+    for i = #entries, 1, -1 do
+      if redis.sha1hex(entries[i]) == bookmark.digest then
+        return first + below + i
+      end
+    end
+    step = next_step(step, bytes, bytes_left)
+  end
+  return below <= 0 and first, below - 1
+end
+
+local function read_span(shelf, skip, most)
+  local entries, scores, budget, step = {}, {}, span_bytes, 1
+  most = math.min(most, shelf.size - skip)
+  while step > 0 and #entries < most do
+    step = math.min(step, most - #entries)
+    local taken = #entries
+    local found, found_scores, bytes = read_step(shelf, skip + taken, step)
+    for i = 1, #found do
+      entries[taken + i], scores[taken + i] = found[i], found_scores and found_scores[i]
+    end
+    budget = budget - bytes
+    step = next_step(step, bytes, math.min(budget, bytes_left))
+  end
+  return { shelf.size, skip, scores[1] and skip - shelf.ties(scores[1]) or 0, entries, scores }
+end
+
+local spans = {}
+for at = 3, #ARGV, 4 do
+  local shelf, skip, most = open_shelf(ARGV[at], ARGV[at + 1]), tonumber(ARGV[at + 2]), tonumber(ARGV[at + 3])
+  if bookmark and #spans == 0 then
+    local after, looked_to = find_mark(shelf)
+    if not after then
+      return { { shelf.size, looked_to, 0 } }
+    end
+    skip = after
+  end
+  local span = read_span(shelf, skip, most)
+  spans[#spans + 1] = span
+  local wants_more = most > MOST_ENTRIES and skip + #span[4] < shelf.size
+  if wants_more or entries_left <= 0 or bytes_left <= 0 then
+    break
+  end
+end
+return spans
