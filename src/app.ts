@@ -7,6 +7,8 @@ import { Template } from './client/template.js';
 import { APP, type JobDescription, Worker } from './client/worker.js';
 import { loadConfig, type ServerConfig, serverConfig } from './config/config.js';
 import type { ServerOptions, YardmasterOptions } from './config/options.js';
+import { type Batch, Batches, type BatchOptions } from './features/batches/batches.js';
+import { BatchStore } from './features/batches/store.js';
 import { Contexts } from './features/context/contexts.js';
 import { type CronOptions, defineCron } from './features/cron/table.js';
 import { jobMembers } from './features/job-members.js';
@@ -35,6 +37,8 @@ export class Yardmaster {
   readonly admin: Admin;
   /** @internal */
   readonly runtime: Runtime;
+  /** @internal */
+  readonly batches: Batches;
   readonly #client: Client;
   readonly #contexts: Contexts;
   readonly #transactions: Transactions;
@@ -61,7 +65,8 @@ export class Yardmaster {
     const outbox = new Outbox(connection, routingCheck(this.runtime));
     this.#client = new Client(outbox, (jobs) => this.#contexts.amend(jobs));
     this.#transactions = new Transactions(this.#client);
-    Object.assign(this.runtime.members, jobMembers(this.#contexts));
+    this.batches = new Batches(this.#client, new BatchStore(connection));
+    Object.assign(this.runtime.members, jobMembers(this.#contexts, this.batches));
     if (resident) resident.welcome(this);
     else for (const warning of config.warnings) log.warn(warning);
   }
@@ -101,6 +106,11 @@ export class Yardmaster {
   /** Calls `work`, and gives JSON `values` to the jobs that it enqueues, their logs, and the jobs after those. */
   withContext<T>(values: object, work: () => T): T {
     return this.#contexts.with(values, work);
+  }
+
+  /** Enqueues `jobs` as a batch, and each callback once, when its time comes. Resolves when Redis has them all. */
+  batch(options: BatchOptions): Promise<Batch> {
+    return this.batches.create(options);
   }
 
   /** Enqueues `job` at each tick of `schedule`: once, however many of this app's servers are running. */

@@ -1,8 +1,10 @@
 import type { Enqueued } from '../client/by-app.js';
+import type { BatchDetail, BatchInfo } from '../features/batches/store.js';
 import type { WorkerInfo } from '../features/manifest/manifest.js';
 import type { Action, Rule } from '../features/rules/rule.js';
 import type { Runtime } from '../server/runtime.js';
 import type { Backlog, BacklogQuery } from './backlog/backlog.js';
+import type { BatchesOptions } from './batches.js';
 import type { CatalogEntry } from './catalog.js';
 import type { CronInfo } from './cron.js';
 import type { Failures, FailuresQuery } from './failures.js';
@@ -134,6 +136,21 @@ export class Admin {
 
   async #makeRule<Result>(action: Action, options: RuleOptions): Promise<Result> {
     return (await import('./rules.js')).makeRule(this.#runtime, action, options) as Result;
+  }
+
+  /** The batches that are unfinished or could still succeed, and then the rest, each by their latest activity. */
+  async batches(options: BatchesOptions = {}): Promise<BatchInfo[]> {
+    return (await import('./batches.js')).batches(this.#runtime, options);
+  }
+
+  /** One batch, or null if it has expired or never was. */
+  async batch(id: string): Promise<BatchDetail | null> {
+    return (await import('./batches.js')).batch(this.#runtime, id);
+  }
+
+  /** Drops a batch's waiting and running jobs. Its `onSuccess` never runs, and its `onComplete` still does. */
+  async cancelBatch(id: string): Promise<void> {
+    return (await import('./batches.js')).cancelBatch(this.#runtime, id);
   }
 
   /** The cron entries that servers have published, by name. */

@@ -15,6 +15,13 @@ export interface Hold {
   send(jobs: readonly EncodedJob[]): Promise<Duplicates>;
   /** Keeps the hold open for `enqueue`, however long that takes. */
   include<T>(enqueue: () => Promise<T>): Promise<T>;
+  defer(step: Step): Promise<void>;
+}
+
+/** A call to Redis that goes with some jobs, and so is held back or dropped with them. */
+export interface Step {
+  readonly when: 'before' | 'after';
+  run(): Promise<unknown>;
 }
 
 /** Takes encoded jobs past their schemas and the middleware, to the outbox. */
@@ -49,6 +56,12 @@ export class Client {
     const jobs = this.amend(given);
     const isPlain = this.middleware.length === 0 && !jobs.some(hasSchema);
     return isPlain ? this.destination.send(jobs) : this.track(this.include(() => this.#screenAndSend(jobs)));
+  }
+
+  /** Runs `step` now, or inside a hold, just before or after its jobs go to Redis. */
+  async step(step: Step): Promise<void> {
+    this.ensureOpen();
+    await (this.hold?.defer(step) ?? step.run());
   }
 
   ensureOpen(): void {

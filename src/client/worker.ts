@@ -2,7 +2,7 @@ import type { JsonArgs } from '../job/json.js';
 import type { Attributes } from '../routing/attributes.js';
 import type { Duration } from '../support/duration.js';
 import { Place } from '../support/options.js';
-import { Bulk } from './bulk.js';
+import { enqueueBulk } from './bulk.js';
 import type { Client } from './client.js';
 import { after, at, type JobOptions, readJobOptions, type Template } from './template.js';
 
@@ -70,7 +70,7 @@ export class Worker<Args extends readonly unknown[] = unknown[]> {
   performBulk(
     tuples: Iterable<Readonly<JsonArgs<Args>>> | AsyncIterable<Readonly<JsonArgs<Args>>>,
   ): Promise<string[]> {
-    return new Bulk(this.#client, this.#template).enqueue(tuples);
+    return enqueueBulk(this.#client, this.#template, tuples);
   }
 
   /** The same worker, with other options for the jobs enqueued through the result. */

@@ -1,3 +1,4 @@
 -- What features add to the enqueue script.
 --#include deduplication/take.lua
 --#include cron/tick.lua
+--#include batches/join.lua

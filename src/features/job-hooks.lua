@@ -1,3 +1,4 @@
 -- What features add to every script in which a job may leave the system.
 --#include deduplication/free.lua
 --#include cron/follow.lua
+--#include batches/progress.lua

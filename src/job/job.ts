@@ -1,4 +1,5 @@
 import type { Log } from '../support/log.js';
+import type { JobBatch } from './batch.js';
 import type { AsJson } from './json.js';
 
 /** A job as `perform`, server middleware and handlers see it. */
@@ -19,6 +20,8 @@ export interface Job {
   readonly log: Log;
   /** Aborts when the job should stop, as its outcome no longer counts. Pass it to `fetch` and the like. */
   readonly signal: AbortSignal;
+  /** The batch that it is a member of, or a callback of. */
+  readonly batch: JobBatch | undefined;
   /** For a job of `app.cron()`, the time that it was due, however late it runs. */
   readonly tick: Date | undefined;
   /** What the latest `checkpoint()` saved, in this run or an earlier one. Undefined at first. */

@@ -1,3 +1,4 @@
+import type { JobBatch } from '../job/batch.js';
 import type { ServerMiddleware } from '../job/job.js';
 import type { Log } from '../support/log.js';
 import type { RunningJob } from './running-job.js';
@@ -7,6 +8,7 @@ import type { RunningJob } from './running-job.js';
  * The app has one set, and a server, a job thread or a test replaces those that it does in its own way.
  */
 export interface JobMembers {
+  batch?(job: RunningJob): JobBatch | undefined;
   tick?(job: RunningJob): Date | undefined;
   /** What goes around this job's run and its middleware, if anything, on the thread that runs it. */
   wrapper?(job: RunningJob): ServerMiddleware | undefined;

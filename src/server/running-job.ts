@@ -1,3 +1,4 @@
+import type { JobBatch } from '../job/batch.js';
 import type { Definition } from '../job/definition.js';
 import { encodeValue } from '../job/encode.js';
 import type { Job } from '../job/job.js';
@@ -62,6 +63,10 @@ export class RunningJob implements Job {
   get signal(): AbortSignal {
     this.#controller ??= new AbortController();
     return this.#controller.signal;
+  }
+
+  get batch(): JobBatch | undefined {
+    return this.#home.members.batch?.(this);
   }
 
   get tick(): Date | undefined {

@@ -1,15 +1,16 @@
-import type { Hold } from '../../client/client.js';
+import type { Hold, Step } from '../../client/client.js';
 import { exceedsOneCall, NO_DUPLICATES, ONE_CALL } from '../../client/outbox.js';
 import type { Duplicates } from '../../client/parcel.js';
 import type { EncodedJob } from '../../client/template.js';
 import type { Ambient } from '../../support/ambient.js';
 import { YardmasterError } from '../../support/errors.js';
 
-type Destination = Pick<Hold, 'send'>;
+type Destination = Pick<Hold, 'send'> & Partial<Pick<Hold, 'defer'>>;
 
 /** The jobs that one call of `app.transactional` holds back. One that is never committed has dropped them. */
 export class Transaction implements Destination {
   #jobs: EncodedJob[] = [];
+  #steps: Step[] = [];
   #characters = 0;
   #isCommitted = false;
   readonly #underway = new Set<Promise<unknown>>();
@@ -21,7 +22,7 @@ export class Transaction implements Destination {
   ) {}
 
   get isEmpty(): boolean {
-    return this.#jobs.length === 0;
+    return this.#jobs.length === 0 && this.#steps.length === 0;
   }
 
   /** Takes the enqueues that `work` starts before it ends. */
@@ -51,16 +52,29 @@ export class Transaction implements Destination {
     return NO_DUPLICATES;
   }
 
+  async defer(step: Step): Promise<void> {
+    if (this.#isCommitted) await this.#passOn([step]);
+    else this.#steps.push(step);
+  }
+
   async commit(): Promise<void> {
     while (this.#underway.size > 0) await Promise.allSettled(this.#underway);
     this.#isCommitted = true;
     const jobs = this.#takeJobs();
+    const steps = this.#steps.splice(0);
+    if (steps.length > 0) await this.#passOn(steps.filter(({ when }) => when === 'before'));
     if (jobs.length > 0) await this.destination.send(jobs);
+    if (steps.length > 0) await this.#passOn(steps.filter(({ when }) => when === 'after'));
   }
 
   /** Frees the jobs now, since a socket or timer that was made inside can keep the transaction alive. */
   drop(): void {
     this.#takeJobs();
+    this.#steps = [];
+  }
+
+  #passOn(steps: readonly Step[]): Promise<unknown> {
+    return Promise.all(steps.map((step) => this.destination.defer?.(step) ?? step.run()));
   }
 
   #takeJobs(): EncodedJob[] {
@@ -85,6 +99,10 @@ class Stay implements Hold {
 
   include<T>(enqueue: () => Promise<T>): Promise<T> {
     return this.transaction.include(enqueue);
+  }
+
+  defer(step: Step): Promise<void> {
+    return this.transaction.defer(step);
   }
 }
 

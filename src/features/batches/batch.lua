@@ -1,0 +1,93 @@
+-- A batch is a hash, and two sets of jids: its members that are pending, and those that have failed. A job counts
+-- only as it leaves a set, so one that ends twice counts once. The rest of `total` have succeeded or were dropped.
+--   createdAt, description
+--   openUntil              while jobs are being added, when their creator will be presumed dead
+--   cancelledAt, endedAt
+--   total, dropped
+--   lastDue                the latest time for which a member has been put off
+--   onSuccess              that callback's jid; likewise onComplete and onDeath
+--   onSuccess:job          the callback, until it is enqueued
+--#include ../../store/lua/keys.lua
+--#include ../../store/lua/clock.lua
+
+-- One name for all of this file, since a script may have only 200.
+local Batch = {
+  -- The ids of the batches, scored by the time that each expires.
+  index = own .. "batches",
+  -- As long as the dead set keeps a job. It counts from the last time that any member moved.
+  KEPT_UNFINISHED = 180 * 86400 * 1000,
+  KEPT_FINISHED = 86400 * 1000,
+  -- One script meets many members of the same batch, and reads it once.
+  loaded = {},
+}
+Batch.__index = Batch
+
+function Batch.key_of(id)
+  return own .. "batch:" .. id
+end
+
+-- Returns false for a batch that has expired, or that Redis has lost.
+function Batch.load(id)
+  if Batch.loaded[id] == nil then
+    local key = Batch.key_of(id)
+    local created_at, open_until, cancelled_at, dropped, last_due =
+      unpack(redis.call("HMGET", key, "createdAt", "openUntil", "cancelledAt", "dropped", "lastDue"))
+    local batch = { id = id, key = key, pending_key = key .. ":pending", failed_key = key .. ":failed" }
+    batch.is_open, batch.is_cancelled = open_until ~= false, cancelled_at ~= false
+    batch.pending, batch.failed = redis.call("SCARD", batch.pending_key), redis.call("SCARD", batch.failed_key)
+    batch.dropped, batch.last_due = tonumber(dropped or 0), tonumber(last_due or 0)
+    Batch.loaded[id] = created_at and setmetatable(batch, Batch)
+  end
+  return Batch.loaded[id]
+end
+
+function Batch:counts()
+  local total = tonumber(redis.call("HGET", self.key, "total") or 0)
+  local succeeded = total - self.pending - self.failed - self.dropped
+  return { total = total, succeeded = succeeded, failed = self.failed, dropped = self.dropped, pending = self.pending }
+end
+
+function Batch:may_succeed()
+  return self.dropped == 0 and not self.is_cancelled
+end
+
+function Batch:renew()
+  local is_awaited = self.pending > 0 or (self.failed > 0 and not self.is_open and self:may_succeed())
+  local expiry = math.floor(is_awaited and math.max(now, self.last_due) + Batch.KEPT_UNFINISHED or now + Batch.KEPT_FINISHED)
+  if expiry == self.expiry then
+    return
+  end
+  self.expiry = expiry
+  for _, key in ipairs({ self.key, self.pending_key, self.failed_key }) do
+    redis.call("PEXPIREAT", key, expiry)
+  end
+  redis.call("ZADD", Batch.index, expiry, self.id)
+  redis.call("PEXPIREAT", Batch.index, redis.call("ZRANGE", Batch.index, -1, -1, "WITHSCORES")[2])
+end
+
+-- Adds a member to the "pending" or the "failed" set.
+function Batch:enter(set, jid)
+  self[set] = self[set] + redis.call("SADD", self[set .. "_key"], jid)
+  if self[set] == 1 then
+    -- The set is new, and has no expiry.
+    self.expiry = nil
+  end
+end
+
+-- Returns whether the member was in that set.
+function Batch:leave(set, jid)
+  local was_in = self[set] > 0 and redis.call("SREM", self[set .. "_key"], jid) == 1
+  if was_in then
+    self[set] = self[set] - 1
+  end
+  return was_in
+end
+
+-- Keeps the batch for a member that is to run at `due`.
+function Batch:await(due)
+  if due > math.max(now, self.last_due) then
+    self.last_due = math.floor(due)
+    redis.call("HSET", self.key, "lastDue", self.last_due)
+  end
+  self:renew()
+end

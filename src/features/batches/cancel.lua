@@ -1,0 +1,25 @@
+--#include progress.lua
+
+-- Long enough for servers to hear of the mark, and for the members that they abort to stop.
+local CANCELLED_BATCH_GRACE = 2000
+
+-- Returns whether there is such a batch.
+local function cancel_batch(id)
+  local batch = Batch.load(id)
+  if not batch or batch.is_cancelled or not (batch.is_open or batch.pending + batch.failed > 0) then
+    return batch ~= false
+  end
+  batch.is_cancelled = true
+  redis.call("HSET", batch.key, "cancelledAt", math.floor(now))
+  batch:seal()
+
+  if batch.pending > 0 then
+    mark_cancelled("batch:" .. id)
+    -- A member is dropped when a server meets it, which may be in a week, or never. The callback does not wait.
+    local counts = batch:counts()
+    counts.pending, counts.dropped = 0, counts.dropped + counts.pending
+    batch:call_back("onComplete", counts, CANCELLED_BATCH_GRACE)
+  end
+  batch:review()
+  return true
+end

@@ -1,0 +1,18 @@
+#!lua
+-- Makes an empty batch, which cannot complete until it is sealed. Returns nothing.
+--#include batch.lua
+
+local MOST_FORGOTTEN = 100
+
+local id, lease, description = unpack(ARGV)
+local key = Batch.key_of(id)
+
+if redis.call("EXISTS", key) == 0 then
+  redis.call("HSET", key, "createdAt", math.floor(now), "openUntil", math.floor(now + lease), "description", description)
+  Batch.load(id):renew()
+end
+
+local expired = redis.call("ZCOUNT", Batch.index, "-inf", now)
+if expired > 0 then
+  redis.call("ZREMRANGEBYRANK", Batch.index, 0, math.min(expired, MOST_FORGOTTEN) - 1)
+end

@@ -1,0 +1,26 @@
+/** How a batch's jobs stand. The last four add up to `total`. */
+export interface BatchCounts {
+  readonly total: number;
+  readonly succeeded: number;
+  /** Dead, or discarded by `retry: false`. */
+  readonly failed: number;
+  /** Cancelled, expired, deleted, or dropped by a rule. */
+  readonly dropped: number;
+  /** Waiting or running. */
+  readonly pending: number;
+}
+
+/** What `W.job()` makes. */
+interface Described {
+  readonly worker: string;
+  readonly args: readonly unknown[];
+}
+
+/** `job.batch`. Only a callback has the counts as properties: those of the moment at which it was enqueued. */
+export interface JobBatch extends BatchCounts {
+  readonly id: string;
+  /** Adds jobs made by `W.job()`, from a member. Await it, so that the batch cannot complete without them. */
+  add(jobs: Iterable<Described> | AsyncIterable<Described>): Promise<void>;
+  /** In a member, reads the counts from Redis. */
+  counts(): Promise<BatchCounts>;
+}
