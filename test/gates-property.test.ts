@@ -81,8 +81,8 @@ test('whatever operators and jobs do, each job succeeds once, within its limits,
     for (const times of starts) expect(shortestWindow(times, rate)).toBeGreaterThanOrEqual(WINDOW);
   });
   await fc.assert(holds, {
-    seed: Number(process.env.SEED ?? 5),
-    numRuns: Number(process.env.RUNS ?? 12),
+    seed: 5,
+    numRuns: 15,
     endOnFailure: true,
   });
 });

@@ -3,7 +3,7 @@ import { median } from '../harness/statistics.js';
 import { atLeast } from '../harness/targets.js';
 
 const RULES = 20;
-const PAIRS = 3;
+const PAIRS = 5;
 
 export const method = `The drain of plain jobs at concurrency 10, with no rules and with ${RULES} holds that do
   not match them, in turn in one process. The share is the median of ${PAIRS} such pairs.`;

@@ -42,13 +42,11 @@ end
 
 -- Newcomers get no permit while others wait for the same gate: they join the line, and take their turn.
 local function admit(turn, entry)
-  local gates, room, tightest = adopt_limits(entry), 0, nil
-  if redis.call("SISMEMBER", lines_key, entry.line) == 0 then
-    room, tightest = room_in_line(gates)
-    for _, gate in ipairs(gates) do
-      if room > 0 and next(gate_state(gate).queues) then
-        room, tightest = 0, gate
-      end
+  local gates = adopt_limits(entry)
+  local room, tightest = room_in_line(gates)
+  for _, gate in ipairs(gates) do
+    if room > 0 and next(gate_state(gate).queues) then
+      room, tightest = 0, gate
     end
   end
   local granted = math.min(room, #entry.jobs)

@@ -11,11 +11,9 @@ local function grant(turn, gates, count)
   for i, gate in ipairs(gates) do
     local limit = limit_of(gate)
     permits[i] = { name = gate, most = limit.most, per = limit.per }
-    if count > 0 then
-      local field = string.format("%s %d %s", gate, limit.per or 0, turn.capsule)
-      redis.call("HINCRBY", permits_key(turn.identity), field, count)
-      change_held(gate, count)
-    end
+    local field = string.format("%s %d %s", gate, limit.per or 0, turn.capsule)
+    redis.call("HINCRBY", permits_key(turn.identity), field, count)
+    change_held(gate, count)
   end
   return permits
 end

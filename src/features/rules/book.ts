@@ -9,6 +9,7 @@ import type { Restrictions } from '../gates/screen.js';
 import { newestFirst, parseRule, type Rule } from './rule.js';
 import { rerouted, ruling } from './ruling.js';
 import { Scope } from './scope.js';
+import { Shortlist } from './shortlist.js';
 
 interface ActiveRule extends Rule {
   readonly scope: Scope;
@@ -28,7 +29,7 @@ export class RuleBook implements Screen, Restrictions {
   #version = '';
   /** Newest first. */
   #rules: ActiveRule[] = [];
-  #byWorker = new WeakMap<Definition, ActiveRule[]>();
+  #byWorker = new WeakMap<Definition, Shortlist<ActiveRule>>();
   /** The gates ask about the task that this screen has just seen. */
   #lastTask: Task | undefined;
   #lastCovering: readonly ActiveRule[] = NONE;
@@ -86,22 +87,17 @@ export class RuleBook implements Screen, Restrictions {
   #covering(task: Task): readonly ActiveRule[] {
     if (this.#rules.length === 0) return NONE;
     if (task !== this.#lastTask) {
-      const { queue, args } = task.job;
       this.#lastTask = task;
-      this.#lastCovering = NONE;
-      for (const rule of this.#rulesFor(task.worker)) {
-        if (rule.scope.coversQueue(queue) && rule.scope.coversArgs(args))
-          this.#lastCovering = [...this.#lastCovering, rule];
-      }
+      this.#lastCovering = this.#rulesFor(task.worker).covering(task.job.queue, task.job.args);
     }
     return this.#lastCovering;
   }
 
-  #rulesFor(worker: Definition): ActiveRule[] {
+  #rulesFor(worker: Definition): Shortlist<ActiveRule> {
     let rules = this.#byWorker.get(worker);
     if (!rules) {
       const isKnown = this.context.registry.find(worker.name) !== undefined;
-      rules = this.#rules.filter(({ scope }) => scope.coversWorker(worker, isKnown));
+      rules = new Shortlist(this.#rules.filter(({ scope }) => scope.coversWorker(worker, isKnown)));
       this.#byWorker.set(worker, rules);
     }
     return rules;

@@ -6,16 +6,16 @@ export type NamedWorker = Pick<Definition, 'aliases' | 'attributes'>;
 
 /** Which jobs a rule is about. */
 export class Scope {
+  readonly args: readonly [path: string[], value: string][];
   readonly #selector: Selector;
   readonly #queue: string | undefined;
-  readonly #args: [path: string[], value: string][];
   readonly #workerNames: Set<string>;
   readonly #needsOnlyNames: boolean;
 
   constructor({ selector, queue, args = {} }: Pick<Terms, 'selector' | 'queue' | 'args'>) {
     this.#selector = parseSelector(selector);
     this.#queue = queue;
-    this.#args = Object.entries(args).map(([path, value]) => [path.split('.'), value]);
+    this.args = Object.entries(args).map(([path, value]) => [path.split('.'), value]);
     const terms = this.#selector.clauses.flat();
     const naming = terms.filter(({ attribute }) => attribute === 'worker_name');
     this.#workerNames = new Set(naming.flatMap(({ values }) => [...values]));
@@ -33,7 +33,7 @@ export class Scope {
   }
 
   coversArgs(args: readonly unknown[]): boolean {
-    for (const [path, value] of this.#args) if (textAt(args, path) !== value) return false;
+    for (const [path, value] of this.args) if (textAt(args, path) !== value) return false;
     return true;
   }
 }
