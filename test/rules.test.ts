@@ -121,6 +121,11 @@ describe('a hold', () => {
   test('binds the jobs that a busy server has claimed ahead', async ({ app, newApp, redis }) => {
     const runs = [];
     await recorder(app, runs).performBulk(numbered(60_000));
+    // Quick enough to be claimed ahead, and slow enough to outlast the making of the rule.
+    app.useServer((_job, next) => {
+      for (const end = performance.now() + 0.1; performance.now() < end; );
+      return next();
+    });
     const operator = newApp();
     await app.start({ concurrency: 10 });
     await operator.admin.hold(HOOK);

@@ -211,30 +211,24 @@ test.concurrent('a job is not lost when Redis forgets only the turn that parked 
   const app = newApp({ redis: proxy.url });
   await app.worker({ name: 'Call', perform() {} }).performAsync();
   await app.admin.hold({ selector: '*' });
-  /** Holds up the next turn that `matches`, by cutting its resends too, while `work` is done. */
-  const before = (matches, work) =>
+  /** Holds up the next turn that tells `text`, by cutting its resends too, while `work` is done. */
+  const before = (text, work) =>
     proxy.next(
       'request',
-      (call) => call.name === 'turn' && matches(JSON.stringify(call.args)),
+      (call) => call.name === 'turn' && call.args[1].includes(text),
       async () => {
         proxy.partition();
         await work();
         proxy.restore();
       },
     );
-  const saved = before(
-    (turn) => turn.includes('asks'),
-    () => redis.save(),
-  );
-  const restored = before(
-    (turn) => /closed\\":\[\\"/.test(turn),
-    async () => {
-      expect(await parked(redis)).toEqual({ default: 1 });
-      await redisServer.stop('SIGKILL');
-      await redisServer.start();
-    },
-  );
+  const saved = before('asks', () => redis.save());
   await app.start();
-  await Promise.all([saved, restored]);
+  await saved;
+  await before('"closed":["', async () => {
+    expect(await parked(redis)).toEqual({ default: 1 });
+    await redisServer.stop('SIGKILL');
+    await redisServer.start();
+  });
   await expect.poll(() => parked(redis)).toEqual({ default: 1 });
 });
