@@ -13,6 +13,7 @@ import { Contexts } from './features/context/contexts.js';
 import { type CronOptions, defineCron } from './features/cron/table.js';
 import { jobMembers } from './features/job-members.js';
 import { routingCheck } from './features/manifest/routing-check.js';
+import { Results } from './features/results/results.js';
 import { Transactions } from './features/transactions/transactions.js';
 import { type AnyArgs, defineWorker, type PlainWorker, type SchemaWorker } from './features/workers.js';
 import type { ServerMiddleware } from './job/job.js';
@@ -25,6 +26,7 @@ import type { Server } from './server/server.js';
 import { resident } from './server/threads/resident.js';
 import { Connection } from './store/connection.js';
 import { outageLog } from './store/outage.js';
+import { Subscriber } from './store/subscriber.js';
 import { detached } from './support/ambient.js';
 import { defaultLogger } from './support/default-logger.js';
 import { YardmasterError } from './support/errors.js';
@@ -39,6 +41,8 @@ export class Yardmaster {
   readonly runtime: Runtime;
   /** @internal */
   readonly batches: Batches;
+  /** @internal */
+  readonly results: Results;
   readonly #client: Client;
   readonly #contexts: Contexts;
   readonly #transactions: Transactions;
@@ -55,12 +59,14 @@ export class Yardmaster {
       config,
       log,
       connection,
+      subscriber: new Subscriber(config),
       registry,
       events: new Events(log),
       middleware: [],
       members: {},
     };
     this.admin = new Admin(this.runtime);
+    this.results = new Results(this.runtime);
     this.#contexts = new Contexts(config.maxJobSize);
     const outbox = new Outbox(connection, routingCheck(this.runtime));
     this.#client = new Client(outbox, (jobs) => this.#contexts.amend(jobs));
@@ -72,11 +78,17 @@ export class Yardmaster {
   }
 
   /** Defines a worker with a schema. Callers pass the schema's input, and `perform` gets its output. */
-  worker<Input extends AnyArgs, Output extends AnyArgs>(options: SchemaWorker<Input, Output>): Worker<Input>;
+  worker<Input extends AnyArgs, Output extends AnyArgs, Result = unknown>(
+    options: SchemaWorker<Input, Output, Result>,
+  ): Worker<Input, Awaited<Result>>;
   /** Defines a worker, and routes it to its queue. The types of its arguments come from `perform`. */
-  worker<Args extends AnyArgs>(options: PlainWorker<Args, NoInfer<Args>>): Worker<Args>;
+  worker<Args extends AnyArgs, Result = unknown>(
+    options: PlainWorker<Args, NoInfer<Args>, Result>,
+  ): Worker<Args, Awaited<Result>>;
   /** Defines a worker whose `key` stands above `perform`, and so cannot take its types from there. */
-  worker<Args extends AnyArgs, KeyArgs extends Args>(options: PlainWorker<Args, KeyArgs>): Worker<Args>;
+  worker<Args extends AnyArgs, KeyArgs extends Args, Result = unknown>(
+    options: PlainWorker<Args, KeyArgs, Result>,
+  ): Worker<Args, Awaited<Result>>;
   worker(options: unknown): Worker {
     const { config, registry } = this.runtime;
     const definition = this.#contexts.bind(defineWorker(options, config.router));
@@ -194,6 +206,7 @@ export class Yardmaster {
     await Promise.allSettled([...this.#servers].map(async (server) => (await server).stop()));
     await this.#transactions.settle();
     await this.#client.close();
+    this.results.close();
     this.runtime.connection.close();
   }
 }

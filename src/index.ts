@@ -36,6 +36,8 @@ export { BatchError } from './features/batches/error.js';
 export type { BatchDetail, BatchInfo } from './features/batches/store.js';
 export type { CronOptions } from './features/cron/table.js';
 export type { WorkerInfo } from './features/manifest/manifest.js';
+export type { WaitOptions } from './features/results/results.js';
+export type { JobStatus } from './features/results/status.js';
 export type { Rule } from './features/rules/rule.js';
 export type { Timings } from './features/statistics/tally.js';
 export type { BatchCounts, JobBatch } from './job/batch.js';

@@ -175,4 +175,12 @@ export class Admin {
   async resumeCron(name: string): Promise<void> {
     await (await import('./cron.js')).steerCron(this.#runtime, name, 'resume');
   }
+
+  /**
+   * Stops a job wherever it is, and does not retry it. One that is waiting is dropped when a server meets it, and
+   * one that is running is aborted. A jid that is unknown, or whose job has ended, is no error.
+   */
+  async cancel(jid: string): Promise<void> {
+    return (await import('./cancel.js')).cancel(this.#runtime, jid);
+  }
 }

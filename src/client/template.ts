@@ -1,3 +1,4 @@
+import { FEATURE_JOB_OPTIONS, type FeatureJobOptions, storeFeatureOptions } from '../features/job-options.js';
 import { type Definition, retryLimit } from '../job/definition.js';
 import { encode, tooLarge } from '../job/encode.js';
 import { newJid } from '../job/jid.js';
@@ -6,7 +7,7 @@ import { type Duration, duration } from '../support/duration.js';
 import { isRecord, options, type Place, type Read, type Reader } from '../support/options.js';
 
 /** Options for some of a worker's jobs, given to `set()`. */
-export interface JobOptions {
+export interface JobOptions extends FeatureJobOptions {
   /** Uses this queue instead of the routed one, for retries too. */
   queue?: string;
   /** Overrides the worker's `retry`. */
@@ -31,6 +32,8 @@ interface Overrides {
   context?: Record<string, unknown>;
   /** What a feature adds to the ties that the worker gives each job. */
   ties?: Record<string, unknown>;
+  /** What a feature adds to each job's JSON. */
+  fields?: Record<string, number>;
 }
 
 /** A job on its way to Redis. Its JSON is its template's opening, `rest`, and the times, which Redis adds. */
@@ -60,13 +63,21 @@ export const at: Reader<Timing> = (value, place) =>
 const context: Reader<Record<string, unknown>> = (value, place) =>
   isRecord(value) ? value : place.expected('an object', value);
 
-export const jobOptions = { queue: queueName, retry: retryLimit, delay: after, at, context };
+export const jobOptions = {
+  queue: queueName,
+  retry: retryLimit,
+  delay: after,
+  at,
+  context,
+  ...FEATURE_JOB_OPTIONS,
+};
 
 export function readJobOptions(given: unknown, place: Place): Overrides {
   return toOverrides(options(jobOptions)(given, place), place);
 }
 
-export function toOverrides({ delay, at, ...rest }: Read<typeof jobOptions>, place: Place): Overrides {
+export function toOverrides(read: Read<typeof jobOptions>, place: Place): Overrides {
+  const { delay, at, ...rest } = storeFeatureOptions(read);
   if (delay && at) place.refuse('has both delay and at. Keep one.');
   return delay || at ? { ...rest, timing: delay ?? at } : rest;
 }
@@ -87,7 +98,7 @@ export class Template {
     private readonly maxJobSize: number,
     private readonly overrides: Overrides = {},
   ) {
-    const { queue, retry = worker.retry, timing = AT_ONCE, context, ties } = overrides;
+    const { queue, retry = worker.retry, timing = AT_ONCE, context, ties, fields = {} } = overrides;
     this.queue = queue ?? worker.queue;
     this.timing = timing;
     this.destination = `${this.queue} ${timing.kind} ${timing.ms}`;
@@ -97,12 +108,22 @@ export class Template {
     // Names of workers and queues have no character that needs escaping.
     const identity = `"class":"${worker.name}","queue":"${this.queue}"`;
     const routed = worker.routed && queue === undefined ? ',"routed":true' : '';
-    const extras = this.contextJson && this.contextJson !== '{}' ? `,"context":${this.contextJson}` : '';
+    let extras = this.contextJson && this.contextJson !== '{}' ? `,"context":${this.contextJson}` : '';
+    for (const name in fields) extras += `,"${name}":${fields[name]}`;
     this.opening = `{${identity}${routed},"retry":${retry},"backtrace":${BACKTRACE_LINES}${extras},"jid":"`;
   }
 
   with(overrides: Overrides): Template {
-    return new Template(this.worker, this.maxJobSize, { ...this.overrides, ...overrides });
+    const { ties, fields } = this.overrides;
+    const merged = { ...this.overrides, ...overrides };
+    if (ties) merged.ties = { ...ties, ...overrides.ties };
+    if (fields) merged.fields = { ...fields, ...overrides.fields };
+    return new Template(this.worker, this.maxJobSize, merged);
+  }
+
+  /** The ties that its jobs get whatever their worker gives them. */
+  get ownTies(): Readonly<Record<string, unknown>> {
+    return this.overrides.ties ?? {};
   }
 
   encode(args: readonly unknown[], jid = newJid()): EncodedJob {

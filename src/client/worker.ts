@@ -1,3 +1,5 @@
+import type { Results, WaitOptions } from '../features/results/results.js';
+import type { JobStatus } from '../features/results/status.js';
 import type { JsonArgs } from '../job/json.js';
 import type { Attributes } from '../routing/attributes.js';
 import type { Duration } from '../support/duration.js';
@@ -27,19 +29,24 @@ export class JobDescription {
   }
 }
 
+/** What a worker needs of its app, apart from the client. */
+interface WorkerApp {
+  readonly results: Pick<Results, 'status' | 'result'>;
+}
+
 /** What `app.worker()` returns: the way to enqueue that worker's jobs. */
-export class Worker<Args extends readonly unknown[] = unknown[]> {
+export class Worker<Args extends readonly unknown[] = unknown[], Result = unknown> {
   readonly name: string;
   /** Where its jobs go, resolved once, at definition. */
   readonly queue: string;
   /** What selectors see of it. */
   readonly attributes: Attributes;
-  readonly #app: object;
+  readonly #app: WorkerApp;
   readonly #client: Client;
   readonly #template: Template;
 
   /** @internal */
-  constructor(app: object, client: Client, template: Template) {
+  constructor(app: WorkerApp, client: Client, template: Template) {
     this.name = template.worker.name;
     this.queue = template.queue;
     this.attributes = template.worker.attributes;
@@ -74,13 +81,26 @@ export class Worker<Args extends readonly unknown[] = unknown[]> {
   }
 
   /** The same worker, with other options for the jobs enqueued through the result. */
-  set(options: JobOptions): Worker<Args> {
+  set(options: JobOptions): Worker<Args, Result> {
     return new Worker(this.#app, this.#client, this.#template.with(readJobOptions(options, IN_SET)));
   }
 
   /** Describes a job, for `app.enqueue()`. */
   job(...args: JsonArgs<Args>): JobDescription {
     return new JobDescription(this.#client, this.#template, args);
+  }
+
+  /**
+   * Waits for a job to end, from any process, and resolves to what `perform` returned. It rejects if the job fails
+   * for good or never runs. The worker needs `keepResult`.
+   */
+  async result(jid: string, options: WaitOptions = {}): Promise<Result> {
+    return this.#app.results.result(this.#template, jid, options) as Promise<Result>;
+  }
+
+  /** Where a job is now, with its progress and its outcome. The worker needs `keepResult`. */
+  async status(jid: string): Promise<JobStatus<Result>> {
+    return this.#app.results.status(this.#template, jid) as Promise<JobStatus<Result>>;
   }
 
   /** @internal */

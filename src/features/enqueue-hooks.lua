@@ -2,3 +2,4 @@
 --#include deduplication/take.lua
 --#include cron/tick.lua
 --#include batches/join.lua
+--#include results/hooks.lua

@@ -1,13 +1,18 @@
 import { evictionCheck } from '../server/eviction.js';
 import type { ExtensionFactory } from '../server/extension.js';
+import { Cancellation } from './cancellation/cancellation.js';
+import { checkpoints } from './checkpoints/checkpoints.js';
 import { timekeeper } from './cron/timekeeper.js';
 import { lockScreen } from './deduplication/screen.js';
 import { GateScreen } from './gates/screen.js';
 import { manifestPublisher } from './manifest/publisher.js';
 import { orphanWatch } from './migration/orphans.js';
+import { resultRecorder } from './results/recorder.js';
 import { RuleBook } from './rules/book.js';
 import { sharedQueueCheck } from './sidekiq/shared-queues.js';
 import { statisticsReporter } from './statistics/reporter.js';
+import { expiry } from './time-limits/expiry.js';
+import { timeouts } from './time-limits/timeouts.js';
 
 const trafficControl: ExtensionFactory = ({ context }) => {
   const rules = new RuleBook(context);
@@ -22,5 +27,10 @@ export const EXTENSIONS: readonly ExtensionFactory[] = [
   orphanWatch,
   statisticsReporter,
   timekeeper,
+  resultRecorder,
+  (host) => new Cancellation(host),
+  expiry,
   trafficControl,
+  timeouts,
+  checkpoints,
 ];

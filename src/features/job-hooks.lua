@@ -2,3 +2,4 @@
 --#include deduplication/free.lua
 --#include cron/follow.lua
 --#include batches/progress.lua
+--#include results/hooks.lua

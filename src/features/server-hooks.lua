@@ -3,3 +3,5 @@
 --#include deduplication/start.lua
 --#include gates/errand.lua
 --#include rules/errand.lua
+--#include cancellation/errand.lua
+--#include results/errand.lua

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { matching, type Reader } from '../support/options.js';
 
 const JID_LENGTH = 24;
 /** Asking for random bytes costs more than the rest of an enqueue, so they are fetched for many jobs. */
@@ -15,3 +16,6 @@ export function newJid(): string {
   used += JID_LENGTH;
   return pool.slice(used - JID_LENGTH, used);
 }
+
+/** Another client's jids need not look like ours. */
+export const readJid: Reader<string> = matching(/^[!-~]{1,200}$/, 'what performAsync() resolved to');

@@ -1,3 +1,4 @@
+import { replaceMembers } from '../job/json-text.js';
 import type { Tied } from '../job/payload.js';
 import type { Task } from './task.js';
 
@@ -29,7 +30,15 @@ export class Claim {
     this.jobs = jobs;
     for (let index = 0; index < jobs.length; index++) {
       const bytes = jobs[index];
-      if (bytes) this.tickets.push({ claim: this, index, bytes, tied: undefined, escort: undefined });
+      if (bytes)
+        this.tickets.push({
+          claim: this,
+          index,
+          bytes,
+          tied: undefined,
+          escort: undefined,
+          amendments: undefined,
+        });
     }
     this.unsettled = this.tickets.length;
   }
@@ -43,6 +52,18 @@ export interface Ticket {
   /** Set when the job is parsed, if it has ties. */
   tied: Tied | undefined;
   escort: Escort | undefined;
+  amendments: Amendments | undefined;
+}
+
+/**
+ * New JSON for some fields of a claimed job. Redis keeps it beside the claim, and it goes into the job when that
+ * moves, so a large job can be amended often.
+ */
+export type Amendments = Readonly<Record<string, string>>;
+
+/** `json` is the job as edited, if it has been. Undefined if it has been neither edited nor amended. */
+export function amended({ bytes, amendments }: Ticket, json?: string): string | undefined {
+  return amendments ? replaceMembers(json ?? bytes.toString(), amendments) : json;
 }
 
 /** Goes along with a ticket for which a feature holds something in Redis. */
@@ -78,7 +99,8 @@ export function encodeMoves(moves: [Ticket, Move][], edits: string[]): object[] 
   const oldestFirst = moves.toSorted(([a], [b]) => a.claim.turn - b.claim.turn || a.index - b.index);
   const toHead = oldestFirst.filter(([, { to }]) => to === 'head').reverse();
   return [...toHead, ...oldestFirst.filter(([, { to }]) => to !== 'head')].map(([ticket, move]) => {
-    const { to, queue, delay, json } = move;
+    const { to, queue, delay } = move;
+    const json = amended(ticket, move.json);
     const edited = json === undefined ? undefined : edits.push(json);
     return { claim: ticket.claim.name, index: ticket.index, tied: ticket.tied, to, queue, delay, edited };
   });

@@ -1,7 +1,9 @@
+import type { StoredJob } from '../job/payload.js';
 import type { Answers } from './beat.js';
 import type { Capsule } from './capsule.js';
 import type { ServerContext } from './context.js';
 import type { Screen } from './intake.js';
+import type { JobMembers } from './members.js';
 import type { Observer } from './observer.js';
 
 /** A server, as its extensions see it. */
@@ -17,6 +19,10 @@ export interface Extension {
   /** Sees each job between its claim and its start. */
   readonly screen?: Screen | readonly Screen[];
   readonly observer?: Observer;
+  /** What it does for the jobs that run on this server. */
+  readonly members?: JobMembers;
+  /** Whether a job that has fallen due should get a `due_at`, as well as a new `enqueued_at`. */
+  needsDueTime?(job: StoredJob): boolean;
   /** Before the server registers. Throwing refuses the start. */
   prepare?(): Promise<void>;
   /** Once it has a lease, just before its first turn. */

@@ -1,4 +1,5 @@
 import { detached } from '../support/ambient.js';
+import { deferred } from '../support/deferred.js';
 import { Backlog } from './backlog.js';
 import { Bell } from './bell.js';
 import { type Move, type Ticket, TO_HEAD } from './claim.js';
@@ -33,6 +34,7 @@ export class Fetch {
   readonly #backlog = new Backlog<Ticket>(() => this.giveBack());
   readonly #bell: Bell;
   #ledger: Ledger | undefined;
+  #opening = deferred();
   #turnInFlight: Promise<void> | undefined;
   #isCheckScheduled = false;
   #isQuiet = false;
@@ -71,15 +73,22 @@ export class Fetch {
     return this.#ledger;
   }
 
+  /** Resolves once it has a lease. */
+  get opened(): Promise<void> {
+    return this.#opening.promise;
+  }
+
   /** Starts to claim under a new lease. */
   open(identity: string): void {
     this.#ledger = new Ledger(this.context, identity, this.consumer.name);
+    this.#opening.resolve();
     this.#lead = 'work';
     this.#check();
   }
 
   /** Forgets all that it holds. Whoever recovers the process finds those jobs in Redis. */
   close(): void {
+    if (this.#ledger) this.#opening = deferred();
     this.#ledger?.close();
     this.#ledger = undefined;
     this.#backlog.takeAll();
@@ -129,6 +138,12 @@ export class Fetch {
   settlementFor(ticket: Ticket): Settlement {
     this.checkSoon();
     return this.#ledger?.holds(ticket.claim) ? this.#ledger.owed : Settlement.discarded();
+  }
+
+  /** The same, for an errand that concerns no one job. */
+  nextSettlement(): Settlement {
+    this.checkSoon();
+    return this.#ledger?.owed ?? Settlement.discarded();
   }
 
   /** Resolves once Redis has been told everything. */

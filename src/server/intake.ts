@@ -13,6 +13,8 @@ import type { Task } from './task.js';
 export interface Screen {
   /** Returns true to take the task over. It must then admit it, turn it away or give it back. */
   detains(task: Task, intake: Intake): boolean;
+  /** The same, just before the start of a task that has had to wait since it passed. */
+  recalls?(task: Task, intake: Intake): boolean;
   /** A turn is about to look for jobs, and can take an errand along. */
   beforeLook?(settlement: Settlement, intake: Intake): void;
   /** The server is going quiet, or has lost its lease: give back the tasks that are waiting for long. */
@@ -39,7 +41,7 @@ export class Intake {
 
   /** The next task, which the caller starts at once. */
   next(now: number): Task | undefined {
-    const task = this.#admitted.take(now) ?? this.#nextUndetained(now);
+    const task = this.#nextAdmitted(now) ?? this.#nextUndetained(now);
     task?.ticket.escort?.start(task);
     return task;
   }
@@ -72,6 +74,13 @@ export class Intake {
     return this.fetch.settle(task.ticket, move);
   }
 
+  /** Ends a job that is no longer wanted. `droppedAs` says why, in one word. */
+  drop(task: Task, droppedAs: string): Settlement {
+    const settlement = this.turnAway(task, { to: 'dropped' });
+    task.report?.({ droppedAs }, settlement);
+    return settlement;
+  }
+
   /** Returns a task that has not started to its queue. */
   giveBack(task: Task): void {
     this.fetch.settle(task.ticket, TO_HEAD);
@@ -90,6 +99,15 @@ export class Intake {
   evict(): void {
     for (const screen of this.screens) screen.evict?.();
     this.giveBackAll();
+  }
+
+  #nextAdmitted(now: number): Task | undefined {
+    for (let next = this.#admitted.take(now); next; next = this.#admitted.take(now)) {
+      const task = next;
+      if (!this.screens.some((screen) => screen.recalls?.(task, this))) return task;
+      task.onEnd?.();
+    }
+    return undefined;
   }
 
   #nextUndetained(now: number): Task | undefined {
@@ -113,7 +131,16 @@ export class Intake {
     ticket.tied = stored.tied;
     const worker = this.context.registry.find(stored.workerName) ?? placeholder(stored.workerName);
     const job = new RunningJob(stored, worker, ticket.claim.queue, this.context);
-    return { ticket, stored, worker, job, isAbandoned: false, onEnd: undefined };
+    return {
+      ticket,
+      stored,
+      worker,
+      job,
+      isAbandoned: false,
+      onEnd: undefined,
+      wrapper: undefined,
+      report: undefined,
+    };
   }
 
   #bury(ticket: Ticket, error: YardmasterError): void {

@@ -52,13 +52,24 @@ export class Launcher implements Server, Host {
   ) {
     const [clock, notices, morgue] = [
       new RedisClock(),
-      new Notices(runtime.config),
+      new Notices(runtime.subscriber),
       new Morgue(runtime, settings),
     ];
-    this.context = { ...runtime, settings, clock, notices, morgue, observers: [] };
+    this.context = {
+      ...runtime,
+      settings,
+      clock,
+      notices,
+      morgue,
+      observers: [],
+      members: { ...runtime.members },
+    };
     this.#extensions = extensions.map((create) => create(this));
     this.context.observers.push(...this.#extensions.flatMap(({ observer }) => observer ?? []));
-    this.#scheduler = new Scheduler(this.context);
+    Object.assign(this.context.members, ...this.#extensions.map(({ members }) => members));
+    this.#scheduler = new Scheduler(this.context, (job) =>
+      this.#extensions.some((extension) => extension.needsDueTime?.(job)),
+    );
     this.#recovery = new Recovery(this.context);
     this.#heartbeat = new Heartbeat(this.context, {
       describe: (identity) => this.#describe(identity),

@@ -34,7 +34,7 @@ export class Manager {
       const processor = this.#resting.pop() ?? this.#newProcessor();
       this.busy.add(processor);
       processor.run(task).then(
-        () => this.#rest(processor),
+        (isFree) => isFree && this.#rest(processor),
         (error) => this.#rescue(processor, error),
       );
     }
@@ -57,7 +57,7 @@ export class Manager {
   }
 
   #newProcessor(): Processor {
-    return new Processor(this.workshop, this.workshop.newRunner());
+    return new Processor(this.workshop, this.workshop.newRunner(), (processor) => this.#rest(processor));
   }
 
   /** A job's errors never get this far, so the fault is ours, and the job is not charged an attempt. */

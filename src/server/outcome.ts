@@ -1,4 +1,5 @@
 import type { Job } from '../job/job.js';
+import type { Returned } from '../job/returned.js';
 import { formatDuration } from '../support/duration.js';
 import type { Move } from './claim.js';
 import type { ServerContext } from './context.js';
@@ -21,10 +22,12 @@ export function conclude(
   verdict: Verdict | undefined,
   startedAt: number,
   runTime: number,
+  returned?: Returned,
 ): void {
   const { ticket, job } = task;
   const settlement = fetch.settle(ticket, verdict?.move);
   settlement.processed++;
+  task.report?.({ returned, error: verdict?.error }, settlement);
   if (verdict?.move.pauseKey) pauseKey(task, verdict.move.delay ?? 0);
   for (const observer of context.observers) observer.attempted(task, !!verdict?.error, startedAt, runTime);
   if (!verdict?.error) {

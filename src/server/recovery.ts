@@ -1,6 +1,6 @@
 import { StoredJob } from '../job/payload.js';
 import { YardmasterError } from '../support/errors.js';
-import { Claim, encodeMoves, type Move, type RawClaim, type Ticket, TO_HEAD } from './claim.js';
+import { amended, Claim, encodeMoves, type Move, type RawClaim, type Ticket, TO_HEAD } from './claim.js';
 import type { ServerContext } from './context.js';
 import recover from './lua/recover.lua.js';
 import { announceExhaustion, errorFields } from './retry.js';
@@ -8,7 +8,13 @@ import { RunningJob } from './running-job.js';
 import { ticketName } from './settlement.js';
 import { isSuspect } from './suspects.js';
 
-type Reply = [status: Buffer, moved: number[], suspect?: Buffer | null, claim?: RawClaim];
+type Reply = [
+  status: Buffer,
+  moved: number[],
+  suspect?: Buffer | null,
+  claim?: RawClaim,
+  amendments?: (Buffer | null)[],
+];
 
 /** Why a process's jobs are taken from it. Only `expired` is checked with Redis: `died` is for a witness. */
 export type Reason = 'expired' | 'died' | 'leaving';
@@ -18,7 +24,10 @@ export class Recovery {
   readonly #underway = new Set<string>();
 
   constructor(
-    private readonly context: Omit<ServerContext, 'config' | 'middleware' | 'notices' | 'observers'>,
+    private readonly context: Omit<
+      ServerContext,
+      'config' | 'middleware' | 'notices' | 'observers' | 'subscriber'
+    >,
   ) {}
 
   /** For the processes that a beat found expired. */
@@ -45,13 +54,15 @@ export class Recovery {
         JSON.stringify(step),
         ...edits,
       ]);
-      const [status, moved, suspect, next] = reply;
+      const [status, moved, suspect, next, amendments = []] = reply;
       total += moved.length;
       for (const [ticket, { to }] of moves)
         if (to === 'dead' && moved.includes(ticket.index)) this.#mourn(ticket);
       if (!next) return total;
 
       claim = new Claim(next);
+      for (const ticket of claim.tickets)
+        ticket.amendments = JSON.parse(String(amendments[ticket.index])) ?? undefined;
       const hasCrashed = status.toString() === 'crashed';
       moves = claim.tickets.map((ticket) => [
         ticket,
@@ -69,7 +80,7 @@ export class Recovery {
   /** Counts the crash against a job, unless it is a suspect that was still waiting for its turn. */
   #blame(ticket: Ticket, runningSuspect: string): Move {
     const { settings, clock } = this.context;
-    const job = StoredJob.parse(ticket.bytes);
+    const job = StoredJob.parse(Buffer.from(amended(ticket) ?? ticket.bytes));
     if (!(job instanceof StoredJob)) return TO_HEAD;
     if (isSuspect(job, settings.maxCrashes) && ticketName(ticket) !== runningSuspect) return TO_HEAD;
 

@@ -1,4 +1,5 @@
 import type { ServerMiddleware } from '../job/job.js';
+import { encodeReturned } from '../job/returned.js';
 import type { ServerContext } from './context.js';
 import { perform } from './perform.js';
 import { judge, type Verdict } from './retry.js';
@@ -8,7 +9,7 @@ import type { Task } from './task.js';
 export interface Runner {
   /** Throwing refuses the server's start. */
   start?(): Promise<void>;
-  /** Runs the job's code, and throws what it throws. */
+  /** Runs the job's code, and throws what it throws. For a task with a `report`, it resolves to a `Returned`. */
   perform(task: Task): unknown;
   /** Decides what follows from a throw of `perform`. It rejects if the fault was not the job's. */
   judge(task: Task, thrown: unknown): Promise<Verdict>;
@@ -25,8 +26,11 @@ export interface Site {
 export class InlineRunner implements Runner {
   constructor(private readonly site: Site) {}
 
-  perform({ worker, job }: Task): unknown {
-    return perform(worker, job, this.site.middleware);
+  perform({ worker, job, report }: Task): unknown {
+    const value = perform(worker, job, this.site.middleware);
+    if (!report) return value;
+    const { maxJobSize } = this.site.context.config;
+    return Promise.resolve(value).then((settled) => encodeReturned(job.worker, settled, maxJobSize));
   }
 
   judge(task: Task, thrown: unknown): Promise<Verdict> {

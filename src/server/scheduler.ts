@@ -19,7 +19,10 @@ export class Scheduler {
   readonly #sleeper = new Sleeper();
   readonly #id = crypto.randomUUID();
 
-  constructor(private readonly context: ServerContext) {}
+  constructor(
+    private readonly context: ServerContext,
+    private readonly needsDueTime: (job: StoredJob) => boolean,
+  ) {}
 
   async run(): Promise<void> {
     const { connection, events, notices } = this.context;
@@ -55,6 +58,7 @@ export class Scheduler {
     }
     const routed = job.fields.routed === true ? registry.find(job.workerName) : undefined;
     const queue = routed?.queue ?? job.text('queue') ?? DEFAULT_QUEUE;
-    return [queue, job.with({ queue, enqueued_at: new Date(now), at: undefined })];
+    const json = job.with({ queue, enqueued_at: new Date(now), at: undefined });
+    return [queue, this.needsDueTime(job) ? `${json.slice(0, -1)},"due_at":` : json];
   }
 }

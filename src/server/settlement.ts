@@ -1,6 +1,6 @@
 import type { Tied } from '../job/payload.js';
 import { type Deferred, deferred } from '../support/deferred.js';
-import { type Claim, encodeMoves, type Move, type Ticket } from './claim.js';
+import { type Amendments, type Claim, encodeMoves, type Move, type Ticket } from './claim.js';
 
 /** Work that a turn does for a feature, exactly once: the Lua function of that name in `hooks.errands`. */
 export interface Errand {
@@ -19,6 +19,8 @@ export class Settlement {
   readonly #indexes = new Map<Claim, number[]>();
   readonly #moves: [Ticket, Move][] = [];
   readonly #endings: [Tied, ending: string][] = [];
+  /** Whether each is still claimed. */
+  readonly #amended = new Map<Ticket, boolean>();
   readonly #errands = new Map<string, Errand>();
   #receipt: Deferred<boolean> | undefined;
 
@@ -34,7 +36,7 @@ export class Settlement {
   }
 
   get isEmpty(): boolean {
-    return !this.hasOutcomes && this.#errands.size === 0 && !this.suspect;
+    return !this.hasOutcomes && this.#errands.size + this.#amended.size === 0 && !this.suspect;
   }
 
   /** Resolves to true once Redis has this settlement, and to false if it never will. */
@@ -52,10 +54,18 @@ export class Settlement {
   }
 
   /** Only ends the claim on a job, which an errand takes elsewhere. */
-  forget({ claim, index }: Ticket): void {
+  forget(ticket: Ticket): void {
+    const { claim, index } = ticket;
+    if (ticket.amendments) this.#amended.set(ticket, false);
     const indexes = this.#indexes.get(claim);
     if (indexes) indexes.push(index);
     else this.#indexes.set(claim, [index]);
+  }
+
+  /** Changes a running job for its later runs, whichever way it comes to have one. */
+  amend(ticket: Ticket, amendments: Amendments): void {
+    ticket.amendments = { ...ticket.amendments, ...amendments };
+    this.#amended.set(ticket, true);
   }
 
   /** This turn's errand of that name, which gathers the requests of many jobs. */
@@ -74,6 +84,10 @@ export class Settlement {
     return {
       errands: Array.from(this.#errands, ([name, errand]) => [name, errand.request()]),
       moves: encodeMoves(this.#moves, edits),
+      amendments: Array.from(this.#amended, ([ticket, isClaimed]) => [
+        ticketName(ticket),
+        isClaimed && JSON.stringify(ticket.amendments),
+      ]),
       endings: this.#endings,
       closed,
       settled,

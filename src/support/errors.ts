@@ -28,6 +28,14 @@ export type ErrorCode =
   | 'JOBS_CAPTURED'
   | 'ASSERTION_FAILED'
   | 'TOO_MANY_RUNS'
+  | 'TIMEOUT'
+  | 'CANCELLED'
+  | 'EXPIRED'
+  | 'DROPPED'
+  | 'JOB_FAILED'
+  | 'UNKNOWN_JOB'
+  | 'INVALID_RESULT'
+  | 'RESULT_TIMEOUT'
   | 'SHUTDOWN'
   | 'CLOSED';
 

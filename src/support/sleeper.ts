@@ -4,6 +4,8 @@ export class Sleeper {
   #wasWoken = false;
   #interrupt: (() => void) | undefined;
 
+  constructor(private readonly options = { holdsProcess: true }) {}
+
   /** Resolves to false once stopped. */
   async sleep(ms: number): Promise<boolean> {
     if (!this.#isStopped && !this.#wasWoken && ms > 0) {
@@ -11,6 +13,7 @@ export class Sleeper {
       await new Promise<void>((resolve) => {
         this.#interrupt = resolve;
         timer = setTimeout(resolve, ms);
+        if (!this.options.holdsProcess) timer.unref();
       });
       clearTimeout(timer);
     }

@@ -38,7 +38,7 @@ class Starts implements Errand {
 
 /** Checked, since any client may have written the job, and an errand that fails would stop the capsule. */
 function lockOf({ stored }: Task): Lock | undefined {
-  const { lock } = stored.fields.ties as { lock?: unknown };
+  const { lock } = Object(stored.fields.ties) as { lock?: unknown };
   if (!isRecord(lock) || typeof lock.key !== 'string' || !/^[\w:.-]+$/.test(lock.key)) return undefined;
   if (!Number.isSafeInteger(lock.ttl) || (lock.ttl as number) < 1) return undefined;
   const until = lock.until === 'executed' ? 'executed' : 'executing';

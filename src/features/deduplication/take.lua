@@ -1,4 +1,5 @@
 --#include lock.lua
+--#include ../cancellation/marks.lua
 
 local function twin_due(lock)
   return tonumber(string.match(redis.call("GET", twin_key(lock)) or "", " (%d+)") or math.huge)
@@ -6,8 +7,8 @@ end
 
 function hooks.enqueues.lock(lock, jid, job, queue, due)
   local holder, holder_due = lock_holder(lock)
-  -- A job that is due later must not swallow this one. It loses the lock, and both run.
-  if not holder or tonumber(holder_due) > due then
+  -- A job that is due later, or is cancelled, must not swallow this one. It loses the lock.
+  if not holder or tonumber(holder_due) > due or is_marked(holder) then
     take_lock(lock, jid, due)
     return nil
   end

@@ -44,6 +44,11 @@ local function settle(identity, claim, index)
   redis.pcall("LSET", claim_key(identity, claim), index, marker(identity))
 end
 
+-- A running job's amendments are kept in its process's hash, in a field named for its ticket.
+local function amendments_field(ticket)
+  return "amendments:" .. ticket
+end
+
 -- Sends a claimed job on as `order` says, unless it has left already. Returns whether it did.
 local function move(identity, order, edited)
   local job = redis.call("LINDEX", claim_key(identity, order.claim), order.index)

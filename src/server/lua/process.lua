@@ -5,7 +5,8 @@
 local leases = own .. "leases"
 
 -- A hash: "lease", its length; "turn:CAPSULE", each capsule's last turn; "suspect", the one it is running;
--- "gaps", how many it has been forgiven since its last beat.
+-- "gaps", how many it has been forgiven since its last beat;
+-- "amendments:TICKET", changes to a running job.
 -- Recovery removes "lease" first, and from then on the process can change nothing.
 local function process_key(identity)
   return own .. "process:" .. identity

@@ -2,6 +2,7 @@
 -- Moves the due jobs that the caller read last time, those that are still there, and reads the next ones.
 -- After the caller's identity come four arguments a job: its set, its bytes, its queue ("" for the dead
 -- set) and its new bytes. Routing needs the workers' definitions, which is why this takes two calls.
+-- New bytes that stop at a colon are to be completed with the time at which the job was due.
 -- Returns the time, the milliseconds until there is more to do (-1 for never), and due jobs by set.
 --#include ../../store/lua/place.lua
 --#include ../../store/lua/slice.lua
@@ -15,8 +16,12 @@ local identity, reservation = ARGV[1], own .. "promoting"
 
 for at = 2, #ARGV, 4 do
   local set, job, queue, edited = prefix .. ARGV[at], ARGV[at + 1], ARGV[at + 2], ARGV[at + 3]
+  local score = tonumber(redis.call("ZSCORE", set, job) or math.huge)
   -- A job that was put off comes back with the same bytes, so a slow caller may find it here again, not yet due.
-  if tonumber(redis.call("ZSCORE", set, job) or math.huge) * 1000 <= now + 1 then
+  if score * 1000 <= now + 1 then
+    if string.sub(edited, -1) == ":" then
+      edited = edited .. seconds(math.max(score, 0) * 1000) .. "}"
+    end
     place(queue == "" and job or edited, queue == "" and "dead" or "tail", queue)
     redis.call("ZREM", set, job)
   end

@@ -2,7 +2,8 @@
 -- One step in emptying a process that is dead or leaving. It carries out the caller's `moves`, which
 -- dispose of one claim, and returns the next, newest first, so that the oldest job ends up at the head.
 -- Any number of callers can do this at once, and one can take over from another.
--- Returns a word, the indexes that this call moved, the ticket of the running suspect, and a claim:
+-- Returns a word, the indexes that this call moved, the ticket of the running suspect, a claim, and its
+-- jobs' amendments:
 --   "crashed" or "left", with a claim; "gone" once no trace of it remains; "alive" if its lease holds.
 --#include claims.lua
 --#include ../../features/server-hooks.lua
@@ -49,7 +50,11 @@ end
 local newest = redis.call("ZRANGE", claims_key(identity), -1, -1)[1]
 if newest then
   local suspect, left = unpack(redis.call("HMGET", process, "suspect", "left"))
-  return { left and "left" or "crashed", moved, suspect, read_claim(identity, newest) }
+  local claim, amendments = read_claim(identity, newest), {}
+  for i, job in ipairs(claim[2]) do
+    amendments[i] = job and redis.call("HGET", process, amendments_field(newest .. " " .. i - 1))
+  end
+  return { left and "left" or "crashed", moved, suspect, claim, amendments }
 end
 
 for _, hook in ipairs(hooks.after_process) do

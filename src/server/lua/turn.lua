@@ -41,6 +41,17 @@ local function settle_finished()
   end
 end
 
+local function amend_running()
+  for _, entry in ipairs(settlement.amendments) do
+    local ticket, amendments = unpack(entry)
+    if amendments then
+      redis.call("HSET", process, amendments_field(ticket), amendments)
+    else
+      redis.call("HDEL", process, amendments_field(ticket))
+    end
+  end
+end
+
 local function count(name, amount)
   if amount > 0 then
     local daily = prefix .. name .. ":" .. turn.day
@@ -70,6 +81,7 @@ for _, errand in ipairs(settlement.errands) do
   local name, request = unpack(errand)
   record.answers[name] = hooks.errands[name](request, turn)
 end
+amend_running()
 settle_finished()
 if settlement.suspect then
   redis.call("HSET", process, "suspect", settlement.suspect)

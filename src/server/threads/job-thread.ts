@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { MessageChannel, Worker } from 'node:worker_threads';
+import type { Job } from '../../job/job.js';
 import { deferred } from '../../support/deferred.js';
 import { formatDuration, MINUTE } from '../../support/duration.js';
 import { YardmasterError } from '../../support/errors.js';
@@ -20,6 +21,8 @@ export class JobThread {
   readonly ready: Promise<void>;
   /** Set as soon as the thread is known to be ending. */
   causeOfDeath: Error | undefined;
+  /** The server's copy of its latest job. */
+  job: Job | undefined;
   #isReady = false;
   readonly #worker: Worker;
   readonly #begun = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
@@ -41,6 +44,8 @@ export class JobThread {
         ready.resolve();
       },
       log: (level, fields, message) => log[level](message, fields),
+      progress: (json) => this.job?.progress(JSON.parse(json)),
+      checkpoint: async (json) => this.job?.checkpoint(JSON.parse(json)),
       crash: (error) => void this.kill(unpackError(error)),
     });
     this.#worker.on('error', (thrown) => void this.kill(explain(toError(thrown))));

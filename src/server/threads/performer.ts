@@ -1,15 +1,19 @@
 import type { Definition } from '../../job/definition.js';
 import type { ServerMiddleware } from '../../job/job.js';
 import { StoredJob } from '../../job/payload.js';
+import { encodeReturned, type Returned } from '../../job/returned.js';
+import { Coalescer } from '../../support/coalescer.js';
 import type { Duration } from '../../support/duration.js';
 import { YardmasterError } from '../../support/errors.js';
 import { toError } from '../../support/thrown.js';
+import type { JobHome } from '../members.js';
 import { perform } from '../perform.js';
-import { RunningJob } from '../running-job.js';
+import { notRunning, RunningJob } from '../running-job.js';
 import type { Runtime } from '../runtime.js';
 import { missingWorker } from './blueprint.js';
+import type { Channel } from './channel.js';
 import { type PackedError, unpackError } from './portable.js';
-import type { ThreadData, ThreadSide } from './protocol.js';
+import type { ServerSide, ThreadData, ThreadSide } from './protocol.js';
 
 /** A job thread's own copy of the app. */
 export interface LoadedApp {
@@ -19,16 +23,19 @@ export interface LoadedApp {
 
 /** Looks for an abort whenever its signal is read, so that a loop that never yields can check it too. */
 class ThreadJob extends RunningJob {
-  checkMessages: (() => void) | undefined;
+  /** Only while it runs. */
+  server: Channel<ServerSide> | undefined;
+  unsentProgress: Coalescer | undefined;
 
   override get signal(): AbortSignal {
-    this.checkMessages?.();
+    this.server?.drain();
     return super.signal;
   }
 }
 
 /** Runs jobs inside a job thread, one at a time. */
 export class Performer implements ThreadSide {
+  readonly #home: JobHome;
   #job: ThreadJob | undefined;
   /** Kept here, since only this thread has the error with its real class. */
   #failure: { worker: Definition; job: ThreadJob; error: Error } | undefined;
@@ -37,27 +44,36 @@ export class Performer implements ThreadSide {
     private readonly app: LoadedApp,
     private readonly data: ThreadData,
     private readonly middleware: () => ServerMiddleware[],
-    private readonly checkMessages: () => void,
-  ) {}
+    private readonly server: Channel<ServerSide>,
+  ) {
+    const { log, members } = app.runtime;
+    const progress = (job: ThreadJob, json: string) => job.unsentProgress?.push(json);
+    const checkpoint = (job: ThreadJob, json: string) =>
+      job.server?.ask('checkpoint', json) ?? Promise.reject(notRunning(job));
+    this.#home = { log, members: { ...members, progress, checkpoint } };
+  }
 
-  async perform(json: string, queue: string): Promise<void> {
-    const { registry } = this.app.runtime;
+  async perform(json: string, queue: string, isReported: boolean): Promise<Returned | undefined> {
+    const { registry, config } = this.app.runtime;
     const stored = StoredJob.parse(Buffer.from(json)) as StoredJob;
     const worker = registry.find(stored.workerName);
     if (!worker?.perform) throw new YardmasterError('INVALID_APP', missingWorker(stored.workerName));
 
-    const job = new ThreadJob(stored, worker, queue, this.app.runtime);
-    job.checkMessages = this.checkMessages;
+    const job = new ThreadJob(stored, worker, queue, this.#home);
+    job.server = this.server;
+    if (isReported) job.unsentProgress = new Coalescer((latest) => job.server?.tell('progress', latest));
     this.#job = job;
     this.#failure = undefined;
     Atomics.add(this.data.begun, 0, 1);
     try {
-      await perform(worker, job, this.middleware());
+      const value = await perform(worker, job, this.middleware());
+      return isReported ? encodeReturned(job.worker, value, config.maxJobSize) : undefined;
     } catch (thrown) {
       this.#failure = { worker, job, error: toError(thrown) };
       throw thrown;
     } finally {
-      job.checkMessages = undefined;
+      job.unsentProgress?.flush();
+      job.server = undefined;
     }
   }
 

@@ -1,5 +1,6 @@
 // What a server and its job threads say to each other.
 import { type MessagePort, workerData } from 'node:worker_threads';
+import type { Returned } from '../../job/returned.js';
 import type { Duration } from '../../support/duration.js';
 import type { Fields, Level } from '../../support/log.js';
 import type { PackedError } from './portable.js';
@@ -25,7 +26,8 @@ export interface ThreadData extends Blueprint {
 
 /** What the server asks of a thread. All but `perform` and `close` concern its latest job. */
 export interface ThreadSide {
-  perform(json: string, queue: string): Promise<void>;
+  /** Only a job that is `reported` sends its progress and what it returned. */
+  perform(json: string, queue: string, isReported: boolean): Promise<Returned | undefined>;
   abort(reason: PackedError): void;
   retryIn(): Promise<Duration | undefined>;
   retriesExhausted(): Promise<void>;
@@ -36,6 +38,9 @@ export interface ThreadSide {
 export interface ServerSide {
   ready(): void;
   log(level: Level, fields: Fields, message: string): void;
+  /** These two take JSON, for the job that it is performing. */
+  progress(json: string): void;
+  checkpoint(json: string): Promise<void>;
   /** Its last words. */
   crash(error: PackedError): void;
 }

@@ -61,7 +61,7 @@ class Resident {
     if (problem) throw new YardmasterError('INVALID_APP', problem);
 
     const middleware = () => this.#middleware(app);
-    this.#server.listen(new Performer(app, this.data, middleware, () => this.#server.drain()));
+    this.#server.listen(new Performer(app, this.data, middleware, this.#server));
     this.#server.tell('ready');
   }
 

@@ -1,3 +1,4 @@
+import type { Returned } from '../../job/returned.js';
 import { SECOND } from '../../support/duration.js';
 import { YardmasterError } from '../../support/errors.js';
 import { within } from '../../support/sleeper.js';
@@ -39,19 +40,24 @@ export class ThreadRunner implements Runner {
     await this.#readyThread();
   }
 
-  async perform(task: Task, isSecondTry = false): Promise<void> {
+  async perform(task: Task, isSecondTry = false): Promise<Returned | undefined> {
     const thread = await this.#readyThread();
     const { jobsBegun } = thread;
-    const { stored, job } = task;
+    const { stored, job, report } = task;
+    // The processor may have gone on to another job while the thread was loading.
+    job.signal.throwIfAborted();
+    thread.job = job;
     try {
-      await this.#attend(task, thread, () => thread.channel.ask('perform', stored.json, job.queue));
+      return await this.#attend(task, thread, () =>
+        thread.channel.ask('perform', stored.json, job.queue, !!report),
+      );
     } catch (thrown) {
       this.#thrower = thrown === thread.causeOfDeath ? undefined : thread;
       if (thread.jobsBegun > jobsBegun || job.signal.aborted) throw thrown;
       if (this.#thrower || isSecondTry) throw new UnusableThread(this.blueprint, toError(thrown));
       // What an earlier job left behind ended the thread before this one began.
       this.context.events.trouble(thrown);
-      await this.perform(task, true);
+      return this.perform(task, true);
     }
   }
 
@@ -59,7 +65,8 @@ export class ThreadRunner implements Runner {
   async judge(task: Task, thrown: unknown): Promise<Verdict> {
     if (thrown instanceof UnusableThread) throw thrown;
     const { clock, config } = this.context;
-    const thread = this.#thrower;
+    // The error of an aborted job is the server's, whatever the thread threw.
+    const thread = task.job.signal.aborted ? undefined : this.#thrower;
     if (!thread) return judge(task, thrown, clock.now(), config.maxRetries);
 
     const worker = {

@@ -1,0 +1,80 @@
+import type { Capsule } from '../../server/capsule.js';
+import type { Extension, Host } from '../../server/extension.js';
+import type { Intake, Screen } from '../../server/intake.js';
+import type { Settlement } from '../../server/settlement.js';
+import type { Task } from '../../server/task.js';
+import { MarkBook } from './book.js';
+import { cancelled } from './error.js';
+
+/** The name under which a job can be cancelled along with others, if it has one. */
+export type GroupOf = (task: Task) => string | undefined;
+
+/** Drops the jobs that have a mark: as they are claimed, just before they start, or in mid-run. */
+export class Cancellation implements Extension, Screen {
+  readonly screen = this;
+  readonly #books = new Map<Intake, MarkBook>();
+  /** Spares each job a look at the books, on a server that has never seen a mark. */
+  #hasMarks = false;
+
+  constructor(
+    private readonly host: Host,
+    private readonly groupOf?: GroupOf,
+  ) {}
+
+  start(): void {
+    const { clock, notices } = this.host.context;
+    for (const capsule of this.host.capsules)
+      this.#books.set(capsule.intake, new MarkBook(capsule.fetch, clock, () => this.#onNewMarks(capsule)));
+    const update = () => {
+      for (const book of this.#books.values()) book.updateSoon();
+    };
+    notices.on('cancelled', update).on('subscribed', update);
+  }
+
+  /** In case a notice was missed. A capsule with room learns of marks whenever it looks for jobs. */
+  beat(): void {
+    for (const { intake, freeProcessors, manager } of this.host.capsules) {
+      const isLooking = freeProcessors > 0 && !this.host.isQuiet;
+      if (!isLooking && manager.busy.size > 0) this.#books.get(intake)?.updateSoon();
+    }
+  }
+
+  beforeLook(settlement: Settlement, intake: Intake): void {
+    this.#bookOf(intake).updateIn(settlement);
+  }
+
+  detains(task: Task, intake: Intake): boolean {
+    if (!this.#isMarked(task, intake)) return false;
+    this.#drop(task, intake);
+    return true;
+  }
+
+  recalls(task: Task, intake: Intake): boolean {
+    return this.detains(task, intake);
+  }
+
+  #onNewMarks({ manager, intake }: Capsule): void {
+    this.#hasMarks = [...this.#books.values()].some((book) => !book.isEmpty);
+    for (const processor of manager.busy) {
+      const task = processor.performing;
+      if (task && this.#isMarked(task, intake))
+        processor.interrupt(task, cancelled(), () => this.#drop(task, intake));
+    }
+  }
+
+  #isMarked(task: Task, intake: Intake): boolean {
+    if (!this.#hasMarks) return false;
+    const book = this.#bookOf(intake);
+    const group = this.groupOf?.(task);
+    return book.has(task.job.jid) || (group !== undefined && book.has(group));
+  }
+
+  #drop(task: Task, intake: Intake): void {
+    this.#bookOf(intake).met(task.job.jid, intake.drop(task, 'cancelled'));
+    task.job.log.info('Cancelled');
+  }
+
+  #bookOf(intake: Intake): MarkBook {
+    return this.#books.get(intake) as MarkBook;
+  }
+}

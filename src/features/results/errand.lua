@@ -1,0 +1,26 @@
+--#include hooks.lua
+
+-- Each entry is what a server has to say of one job: see recorder.ts. The turn's settlement follows in the
+-- same script, and closes the records of the jobs that have ended.
+local function record_news(news, identity)
+  local jid, keep = news.jid, news.keep
+  if news.attempt then
+    redis.call("HDEL", record_key(jid), "error", "result")
+    update_record(jid, keep, 0, "state", "running", "attempt", news.attempt, "process", identity)
+  end
+  for _, field in ipairs({ "progress", "result", "error" }) do
+    if news[field] then
+      update_record(jid, keep, 0, field, news[field])
+    end
+  end
+  if news.droppedAs then
+    close_record(jid, keep, news.droppedAs)
+  end
+end
+
+function hooks.errands.results(request, turn)
+  for _, news in ipairs(request) do
+    -- A broken record must not stop the capsule.
+    pcall(record_news, news, turn.identity)
+  end
+end

@@ -1,0 +1,115 @@
+import type { Job } from '../../job/job.js';
+import type { ExtensionFactory } from '../../server/extension.js';
+import type { Intake } from '../../server/intake.js';
+import type { Errand, Settlement } from '../../server/settlement.js';
+import { type Outcome, type Task, wrapRun } from '../../server/task.js';
+import { Coalescer } from '../../support/coalescer.js';
+import { YardmasterError } from '../../support/errors.js';
+import { isRecord } from '../../support/options.js';
+import { describeError } from './status.js';
+
+/** What one turn tells of one job. Values are JSON text, as Lua would change JSON that it wrote again. */
+interface News {
+  readonly jid: string;
+  readonly keep: number;
+  /** It has started. */
+  attempt?: number;
+  progress?: string;
+  result?: string;
+  error?: string;
+  droppedAs?: string;
+}
+
+/** Keeps the records of the jobs that have one, through the turns that settle them. */
+export const resultRecorder: ExtensionFactory = () => {
+  const running = new WeakMap<Job, Recorder>();
+  return {
+    screen: {
+      detains(task, intake) {
+        const keep = keepOf(task);
+        if (keep) running.set(task.job, new Recorder(task, intake, keep));
+        return false;
+      },
+    },
+    members: { progress: (job, json) => running.get(job)?.progress(json) },
+  };
+};
+
+/** The job's own tie comes before its worker's option. */
+function keepOf({ stored, worker }: Task): number | undefined {
+  const keep = stored.tie('result') ?? worker.features.keepResult;
+  return typeof keep === 'number' && Number.isSafeInteger(keep) && keep > 0 ? keep : undefined;
+}
+
+/** Follows one claimed job. */
+class Recorder {
+  #progress: Coalescer | undefined;
+  #isOver = false;
+
+  constructor(
+    private readonly task: Task,
+    private readonly intake: Intake,
+    private readonly keep: number,
+  ) {
+    const newTies = this.#tieIfUntied();
+    task.report = (outcome, settlement) => this.#report(outcome, settlement);
+    wrapRun(task, (run) => {
+      const settlement = this.#settlement;
+      if (newTies) settlement.amend(task.ticket, { ties: newTies });
+      this.#newsIn(settlement).attempt = task.job.attempt;
+      return run();
+    });
+  }
+
+  get #settlement(): Settlement {
+    return this.intake.fetch.settlementFor(this.task.ticket);
+  }
+
+  progress(json: string): void {
+    this.#progress ??= new Coalescer((latest) => {
+      if (!this.#isOver) this.#newsIn(this.#settlement).progress = latest;
+    });
+    this.#progress.push(json);
+  }
+
+  /** A job from a client that does not know the worker's options has no tie. Returns the JSON of its new ties. */
+  #tieIfUntied(): string | undefined {
+    const { stored, ticket } = this.task;
+    const ties = isRecord(stored.fields.ties) ? stored.fields.ties : {};
+    if (ties.result === this.keep) return undefined;
+    ticket.tied = [stored.fields.jid.toWellFormed(), JSON.stringify({ ...ties, result: this.keep })];
+    return ticket.tied[1];
+  }
+
+  #report({ returned, error, droppedAs }: Outcome, settlement: Settlement): void {
+    this.#progress?.flush();
+    this.#isOver = true;
+    const failure = returned?.problem ? this.#unkept(returned.problem) : error;
+    const news = { result: returned?.json, error: failure && describeError(failure), droppedAs };
+    Object.assign(this.#newsIn(settlement), news);
+  }
+
+  #unkept(problem: string): Error {
+    const error = new YardmasterError(
+      'INVALID_RESULT',
+      `The job succeeded, but its result is lost. ${problem}`,
+    );
+    this.task.job.log.error(error.message);
+    return error;
+  }
+
+  #newsIn(settlement: Settlement): News {
+    const { byTask } = settlement.errand('results', () => new NewsErrand());
+    const news = byTask.get(this.task) ?? { jid: this.task.job.jid.toWellFormed(), keep: this.keep };
+    byTask.set(this.task, news);
+    return news;
+  }
+}
+
+class NewsErrand implements Errand {
+  readonly byTask = new Map<Task, News>();
+
+  request(): News[] {
+    return [...this.byTask.values()];
+  }
+}

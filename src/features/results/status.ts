@@ -1,0 +1,87 @@
+import { YardmasterError } from '../../support/errors.js';
+import { summarize } from '../../support/thrown.js';
+import { cancelled } from '../cancellation/error.js';
+
+const LONGEST_MESSAGE = 10_000;
+
+/** `unknown`: there is no such job, or its result is no longer kept. */
+type State = UnfinishedState | 'done' | 'failed' | 'cancelled' | 'expired' | 'dropped' | 'unknown';
+type UnfinishedState = (typeof UNFINISHED)[number];
+
+const UNFINISHED = ['scheduled', 'queued', 'running', 'retrying'] as const;
+
+/** What `W.status()` resolves to. */
+export interface JobStatus<Result = unknown> {
+  state: State;
+  /** The latest attempt that has started, or 0. */
+  attempt: number;
+  /** The latest value given to `job.progress()`. */
+  progress?: unknown;
+  /** What `perform` returned, once the job is `done`. */
+  result?: Result;
+  /** Why the latest attempt failed, or why the result of a job that is `done` could not be kept. */
+  error?: { name: string; message: string; code?: string };
+}
+
+/** A job's record, as scripts give it. The last three are JSON. */
+export interface JobRecord {
+  state?: State;
+  attempt?: string;
+  progress?: string;
+  result?: string;
+  error?: string;
+}
+
+export function toStatus({
+  state = 'unknown',
+  attempt = '0',
+  progress,
+  result,
+  error,
+}: JobRecord): JobStatus {
+  return {
+    state,
+    attempt: Number(attempt),
+    ...(progress && { progress: JSON.parse(progress) }),
+    ...(result && { result: JSON.parse(result) }),
+    ...(error && { error: JSON.parse(error) }),
+  };
+}
+
+export function hasEnded({ state }: JobRecord): boolean {
+  return !UNFINISHED.includes(state as UnfinishedState);
+}
+
+/** The JSON of a status's `error`. */
+export function describeError(error: Error): string {
+  const { name, message, code } = summarize(error);
+  return JSON.stringify({ name, message: message.slice(0, LONGEST_MESSAGE), code });
+}
+
+/** The result of a job that has ended. Throws if it has none. */
+export function resultOf({ state, result, error }: JobStatus, jid: string): unknown {
+  switch (state) {
+    case 'done':
+      if (error) throw new YardmasterError('INVALID_RESULT', error.message);
+      return result;
+    case 'failed':
+      throw failed(error);
+    case 'cancelled':
+      throw cancelled();
+    case 'expired':
+      throw new YardmasterError('EXPIRED', 'The job did not start within its expiresIn, and was discarded.');
+    case 'dropped':
+      throw new YardmasterError('DROPPED', 'The job was dropped by a rule, or deleted by an operator.');
+    default:
+      throw new YardmasterError(
+        'UNKNOWN_JOB',
+        `Nothing is known of job ${jid}. Check the jid, or raise keepResult if the job ended a while ago.`,
+      );
+  }
+}
+
+function failed(error: JobStatus['error']): YardmasterError {
+  const unexplained = 'The job died with its process, or no server knew its worker. See the dead set.';
+  const failure = new YardmasterError('JOB_FAILED', error?.message ?? unexplained, { cause: error });
+  return Object.assign(failure, { name: error?.name ?? failure.name });
+}
