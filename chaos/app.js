@@ -14,7 +14,10 @@ let runs = 0;
 app.useServer(async (job, next) => {
   const number = ++runs;
   let outcome = 'failed';
-  record('started', number, job.args[0], job.attempt);
+  const id = job.tick?.getTime() ?? job.args[0];
+  // No producer knows of a tick.
+  if (job.tick) record('offered', [id], 'recurring', {});
+  record('started', number, id, job.attempt);
   try {
     await next();
     outcome = 'succeeded';

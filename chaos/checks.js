@@ -18,7 +18,9 @@ export function audit({ ledger, site, dead, leftovers }) {
     figures[name] = (figures[name] ?? 0) + amount;
   };
   const violations = [];
-  for (const entry of dead) ledger.jobs.get(entry.args[0]).dead = entry;
+  // A tick can die of crashes before it has ever started.
+  for (const entry of dead)
+    Object.assign(ledger.jobs.get(entry.ties?.cron?.tick ?? entry.args[0]) ?? {}, { dead: entry });
 
   for (const job of ledger.jobs.values()) {
     const { id, written, runs } = job;

@@ -3,11 +3,13 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { Yardmaster } from 'yardmaster';
 import { leftovers } from '../test/support/leftovers.js';
 import { audit } from './checks.js';
 import { wreakHavoc } from './havoc.js';
 import { Ledger, now } from './ledger.js';
 import { Site } from './site.js';
+import { WORKLOADS } from './workloads.js';
 
 const DIST = fileURLToPath(new URL('../dist', import.meta.url));
 const SERVERS = 3;
@@ -30,6 +32,7 @@ export async function runChaos({ seed, minutes, jobs, rate, faults, dist = DIST,
     const struck = await wreakHavoc(site, { seed, faults, isEnough, signal, log });
 
     await stopAll(site, 'producer');
+    await calm(site);
     await drain(site);
     await stopAll(site, 'server');
     const seconds = Math.round((now() - start) / 1000);
@@ -51,6 +54,12 @@ export async function runChaos({ seed, minutes, jobs, rate, faults, dist = DIST,
 
 function stopAll(site, role) {
   return Promise.all(site.living(role).map((member) => member.end('SIGTERM')));
+}
+
+async function calm(site) {
+  const app = new Yardmaster({ redis: site.redisServer.url, logger: false });
+  for (const workload of WORKLOADS.values()) await workload.calm?.(app);
+  await app.close();
 }
 
 /** Waits until Redis holds nothing but the living servers' own records. */

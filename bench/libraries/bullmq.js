@@ -1,4 +1,4 @@
-import { Queue, Worker } from 'bullmq';
+import { FlowProducer, Queue, Worker } from 'bullmq';
 import { Redis } from 'ioredis';
 import { sendInSlices } from './slices.js';
 
@@ -19,6 +19,10 @@ export function open({ url, workers, perform }) {
     enqueueBulk(index, payloads) {
       const { name } = workers[index];
       return sendInSlices(payloads, (slice) => queueOf(index).addBulk(slice.map((data) => ({ name, data }))));
+    },
+    batch(index, payloads, callback) {
+      const job = (data) => ({ name: workers[index].name, queueName: workers[index].queue, data });
+      return new FlowProducer({ connection }).add({ ...job(callback), children: payloads.map(job) });
     },
 
     async server({ concurrency }) {

@@ -28,6 +28,10 @@ export function open({ url, workers, perform, queuePerWorker = false, traits }) 
     enqueue: (index, data) => defined[index].performAsync(data),
     schedule: (index, data, delay) => defined[index].performIn(`${delay}ms`, data),
     enqueueBulk: (index, payloads) => defined[index].performBulk(payloads.map((data) => [data])),
+    batch(index, payloads, callback) {
+      const job = (data) => defined[index].job(data);
+      return app.batch({ jobs: payloads.map(job), onSuccess: job(callback) });
+    },
 
     server({ concurrency, onlyQueuesInUse = false }) {
       const queues = onlyQueuesInUse ? [...new Set(defined.map(({ queue }) => queue))] : undefined;
