@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import fc from 'fast-check';
 import { expect } from 'vitest';
 import { BatchError, Fatal } from 'yardmaster';
@@ -202,6 +203,29 @@ test('a job dropped as a duplicate, or by middleware, is no member', async ({ ap
   expect(heard).toMatchObject([1, 2].map(() => ({ total: 3, succeeded: 3 })));
 });
 
+test('members that expire, time out or are cancelled all end, and a callback keeps its result', async ({
+  app,
+}) => {
+  const { Part, batch } = kit(app);
+  const Slow = app.worker({
+    name: 'Slow',
+    timeout: '10ms',
+    retry: 0,
+    perform: (job) => once(job.signal, 'abort'),
+  });
+  const Sum = app.worker({ name: 'Sum', keepResult: '1m', perform: (job) => job.batch.counts() });
+  const jids = [];
+  app.useClient((job, next) => jids.push(job.jid) && next());
+  const { id } = await batch([Part.set({ expiresIn: '1ms' }).job(), Slow.job(), Part.job()], {
+    onComplete: Sum.job(),
+  });
+  await app.admin.cancel(jids.at(-1));
+  await app.start();
+  await expect.poll(async () => (await app.admin.batch(id)).state).toBe('complete');
+  const { jid } = (await app.admin.batch(id)).callbacks.onComplete;
+  expect(await Sum.result(jid)).toEqual({ ...NONE, total: 3, failed: 1, dropped: 2 });
+});
+
 test('a callback is routed when it is enqueued, and keeps its context, delay and lock', async ({
   app,
   newApp,
@@ -391,6 +415,31 @@ test('closing the app waits for a batch that is being made from a list', async (
   await app.close();
   expect(await newApp().admin.batch((await creating).id)).toMatchObject({ state: 'running', pending: 2500 });
 });
+
+test.for(['cancelBatch', 'cancel'])(
+  'admin.%s stops running and waiting members, and onComplete still comes',
+  async (method, { app, newApp, redis }) => {
+    const started = [];
+    const perform = async (job, n) => {
+      started.push(n);
+      await once(job.signal, 'abort');
+      await job.batch.add([Part.job('late')]);
+    };
+    const { Part, heard, batch } = kit(app, { perform, concurrency: { limit: 1 } });
+    const { id } = await batch([...range(10).map((n) => Part.job(n)), Part.set({ delay: '1h' }).job(10)]);
+    await app.start();
+    await expect.poll(() => started).toEqual([0]);
+
+    await newApp().admin[method](id);
+    await expect.poll(() => heard).toEqual([{ on: 'complete', id, ...NONE, total: 11, dropped: 11 }]);
+    expect(await app.admin.batch(id)).toMatchObject({ state: 'cancelled', dropped: 10, pending: 1 });
+
+    await redis.lpush('queue:default', (await redis.zpopmin('schedule'))[0]);
+    await drained(redis);
+    expect([started, heard.length, await redis.zcard('yardmaster:cancelled')]).toEqual([[0], 1, 0]);
+    expect(await daysLeft(redis)).toEqual(new Set([1]));
+  },
+);
 
 test('operators page through batches, unfinished ones first, and a wrong id is explained', async ({
   app,

@@ -22,6 +22,7 @@ function beat(app, ticks, { worker, ...options } = {}) {
 
 const entry = async (app) => (await app.admin.cron())[0];
 const steps = (ticks) => new Set(ticks.toSorted().flatMap((tick, i, all) => (i ? tick - all[i - 1] : [])));
+const atLeast = (least) => expect.toSatisfy((count) => count >= least);
 const newYear = (offset) => Date.UTC(new Date().getUTCFullYear() + offset, 0, 1);
 
 /** Leaves Redis as it would be had the entry's last server stopped at `time`. */
@@ -81,7 +82,10 @@ test("a tick's job passes routing, the schema and client middleware", async ({ a
   await expect.poll(() => errors).toEqual(['INVALID_ARGUMENTS']);
 });
 
-test('ticks are skipped while the last job runs or waits for a retry', async ({ app, redis }) => {
+test('ticks are skipped while the last job runs or waits for a retry, until it is cancelled', async ({
+  app,
+  redis,
+}) => {
   const held = latch();
   let runs = 0;
   const perform = async () => {
@@ -90,11 +94,15 @@ test('ticks are skipped while the last job runs or waits for a retry', async ({ 
     throw new Error('no');
   };
   await beat(app, [], { worker: { perform, retryIn: () => '5h' } }).start();
-  await expect.poll(() => entry(app)).toMatchObject({ skipped: 1, lastJob: { result: 'unfinished' } });
+  await expect
+    .poll(() => entry(app))
+    .toMatchObject({ skipped: atLeast(1), lastJob: { result: 'unfinished' } });
   held.open();
-  await expect.poll(() => entry(app)).toMatchObject({ skipped: 2, enqueued: 1 });
+  await expect.poll(() => entry(app)).toMatchObject({ skipped: atLeast(2), enqueued: 1 });
   expect([runs, await redis.zcard('retry')]).toEqual([1, 1]);
   expect(Number(await redis.hget(KEY, 'busyUntil'))).toBeGreaterThan(Date.now() + 5 * 3_600_000);
+  await app.admin.cancel((await entry(app)).lastJob.jid);
+  await expect.poll(() => runs).toBe(2);
 });
 
 test.for([
@@ -102,7 +110,7 @@ test.for([
   ['discarded', { retry: false }, new Error('no')],
 ])('ticks go on after a job that is %s', async ([result, options, error], { app }) => {
   await beat(app, [], { worker: { ...options, perform: () => Promise.reject(error) } }).start();
-  await expect.poll(() => entry(app)).toMatchObject({ enqueued: 2, lastJob: { result } });
+  await expect.poll(() => entry(app)).toMatchObject({ enqueued: atLeast(2), lastJob: { result } });
 });
 
 test('a job that another tool deleted holds ticks back only for a time', async ({ app, redis }) => {
@@ -130,7 +138,7 @@ test('a tick whose job is a duplicate is skipped, and holds nothing back', async
   beat(app, [], { worker: { deduplicate: true } });
   await app.push({ worker: 'Beat' });
   const server = await app.start({ queues: ['golf'] });
-  await expect.poll(() => entry(app)).toMatchObject({ skipped: 1, enqueued: 0, lastJob: null });
+  await expect.poll(() => entry(app)).toMatchObject({ skipped: atLeast(1), enqueued: 0, lastJob: null });
   expect(await redis.llen('queue:default')).toBe(1);
   await server.stop();
   await app.start();

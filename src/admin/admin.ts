@@ -179,6 +179,7 @@ export class Admin {
   /**
    * Stops a job wherever it is, and does not retry it. One that is waiting is dropped when a server meets it, and
    * one that is running is aborted. A jid that is unknown, or whose job has ended, is no error.
+   * The id of a batch cancels the batch.
    */
   async cancel(jid: string): Promise<void> {
     return (await import('./cancel.js')).cancel(this.#runtime, jid);

@@ -1,5 +1,6 @@
 import { evictionCheck } from '../server/eviction.js';
 import type { ExtensionFactory } from '../server/extension.js';
+import { batchMarkOf } from './batches/job-batch.js';
 import { Cancellation } from './cancellation/cancellation.js';
 import { checkpoints } from './checkpoints/checkpoints.js';
 import { timekeeper } from './cron/timekeeper.js';
@@ -28,7 +29,7 @@ export const EXTENSIONS: readonly ExtensionFactory[] = [
   statisticsReporter,
   timekeeper,
   resultRecorder,
-  (host) => new Cancellation(host),
+  (host) => new Cancellation(host, ({ stored }) => batchMarkOf(stored)),
   expiry,
   trafficControl,
   timeouts,

@@ -47,6 +47,11 @@ function Batch:counts()
   return { total = total, succeeded = succeeded, failed = self.failed, dropped = self.dropped, pending = self.pending }
 end
 
+-- Whether nothing can change it any more.
+function Batch:is_over()
+  return not self.is_open and self.pending + self.failed == 0
+end
+
 function Batch:may_succeed()
   return self.dropped == 0 and not self.is_cancelled
 end

@@ -1,4 +1,5 @@
 --#include progress.lua
+--#include ../job-hooks.lua
 
 -- Long enough for servers to hear of the mark, and for the members that they abort to stop.
 local CANCELLED_BATCH_GRACE = 2000
@@ -6,7 +7,7 @@ local CANCELLED_BATCH_GRACE = 2000
 -- Returns whether there is such a batch.
 local function cancel_batch(id)
   local batch = Batch.load(id)
-  if not batch or batch.is_cancelled or not (batch.is_open or batch.pending + batch.failed > 0) then
+  if not batch or batch.is_cancelled or batch:is_over() then
     return batch ~= false
   end
   batch.is_cancelled = true

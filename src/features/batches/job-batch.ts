@@ -6,9 +6,15 @@ import { isRecord } from '../../support/options.js';
 import type { Batches } from './batches.js';
 
 /** The id of the batch that a job is a member of. */
-export function batchIdOf(stored: StoredJob): string | undefined {
+function batchIdOf(stored: StoredJob): string | undefined {
   const id = stored.tie('batch');
   return typeof id === 'string' ? id : undefined;
+}
+
+/** The name under which cancel.lua marks a job's batch. */
+export function batchMarkOf(stored: StoredJob): string | undefined {
+  const id = batchIdOf(stored);
+  return id && `batch:${id}`;
 }
 
 export function jobBatch(stored: StoredJob, batches: Batches): JobBatch | undefined {

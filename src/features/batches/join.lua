@@ -21,7 +21,7 @@ end
 -- A job that comes after the batch's last end is no member, and still runs.
 function hooks.added.batch(id, jid, _, _, due)
   local batch = Batch.load(id)
-  if batch and (batch.is_open or batch.pending + batch.failed > 0) then
+  if batch and not batch:is_over() then
     batch:enter("pending", jid)
     redis.call("HINCRBY", batch.key, "total", 1)
     batch:await(due)

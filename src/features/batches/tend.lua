@@ -2,7 +2,6 @@
 -- What becomes of a batch after it was opened. Its creator may "extend" its lease, and then "seal" or "abandon"
 -- it, and an operator may "cancel" it. Returns "ok", or "unknown" if there is no such batch.
 --#include cancel.lua
---#include ../job-hooks.lua
 
 local id, action, lease = unpack(ARGV)
 local batch = Batch.load(id)

@@ -12,6 +12,7 @@
 --#include ../../store/lua/keys.lua
 --#include ../../store/lua/clock.lua
 --#include ../../store/lua/hooks.lua
+--#include ../cancellation/marks.lua
 
 -- Another tool may delete a job. One that is this long overdue, and is not running, holds back no more ticks.
 local CRON_PATIENCE = 3600 * 1000
@@ -27,8 +28,8 @@ local function expect_cron_job(name, due)
   redis.call("HSET", cron_key(name), "busyUntil", math.floor(due + CRON_PATIENCE))
 end
 
--- Returns the jid of the entry's last job, if that is unfinished.
+-- Returns the jid of the entry's last job, if that is unfinished. A cancelled one may not be met for weeks.
 local function unfinished_cron_job(name)
   local jid, busy_until = unpack(redis.call("HMGET", cron_key(name), "jid", "busyUntil"))
-  return busy_until and tonumber(busy_until) > now and jid
+  return busy_until and tonumber(busy_until) > now and not is_marked(jid) and jid
 end
