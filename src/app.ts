@@ -65,11 +65,11 @@ export class Yardmaster {
       middleware: [],
       members: {},
     };
-    this.admin = new Admin(this.runtime);
     this.results = new Results(this.runtime);
     this.#contexts = new Contexts(config.maxJobSize);
     const outbox = new Outbox(connection, routingCheck(this.runtime));
     this.#client = new Client(outbox, (jobs) => this.#contexts.amend(jobs));
+    this.admin = new Admin(this.runtime, this.#client);
     this.#transactions = new Transactions(this.#client);
     this.batches = new Batches(this.#client, new BatchStore(connection));
     Object.assign(this.runtime.members, jobMembers(this.#contexts, this.batches));

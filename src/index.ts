@@ -1,3 +1,6 @@
+export type { BulkOptions, BulkResult, PacedBulkOptions } from './admin/actions/all.js';
+export type { JobAction } from './admin/actions/orders.js';
+export type { SweepProgress } from './admin/actions/sweep.js';
 export type { Admin } from './admin/admin.js';
 export type { Backlog, BacklogQuery, Culprit, WorkerBacklog } from './admin/backlog/backlog.js';
 export type { ArgumentValues } from './admin/backlog/census.js';

@@ -1,8 +1,10 @@
-import type { Enqueued } from '../client/by-app.js';
+import type { Enqueued, NamedJob } from '../client/by-app.js';
+import type { Client } from '../client/client.js';
 import type { BatchDetail, BatchInfo } from '../features/batches/store.js';
 import type { WorkerInfo } from '../features/manifest/manifest.js';
 import type { Action, Rule } from '../features/rules/rule.js';
 import type { Runtime } from '../server/runtime.js';
+import type { BulkOptions, BulkResult, PacedBulkOptions } from './actions/all.js';
 import type { Backlog, BacklogQuery } from './backlog/backlog.js';
 import type { BatchesOptions } from './batches.js';
 import type { CatalogEntry } from './catalog.js';
@@ -11,6 +13,7 @@ import type { Failures, FailuresQuery } from './failures.js';
 import type { History, HistoryOptions, WorkerHistoryOptions, WorkerPoint } from './history.js';
 import type { JobDetail, JobLookup } from './jobs/job.js';
 import type { JobPage, JobQuery } from './jobs/list.js';
+import type { JobSummary } from './jobs/summary.js';
 import type { MigrateOptions, Migration } from './migrate.js';
 import type { Routes, RoutesOptions } from './routes.js';
 import type { RuleResult } from './rules.js';
@@ -29,10 +32,12 @@ import type { Stats, StatsOptions } from './stats-types.js';
  */
 export class Admin {
   readonly #runtime: Runtime;
+  readonly #client: Client;
 
   /** @internal */
-  constructor(runtime: Runtime) {
+  constructor(runtime: Runtime, client: Client) {
     this.#runtime = runtime;
+    this.#client = client;
   }
 
   /**
@@ -76,6 +81,51 @@ export class Admin {
   /** The retrying and dead jobs, grouped by worker and error. */
   async failures(query: FailuresQuery = {}): Promise<Failures> {
     return (await import('./failures.js')).failures(this.#runtime, query);
+  }
+
+  /** Sends a retrying or dead job to its queue, for an attempt that is not counted. Resolves to it as it was. */
+  async retry(jid: string, lookup: JobLookup = {}): Promise<JobSummary> {
+    return (await import('./actions/one.js')).actOnOne(this.#runtime, 'retry', jid, lookup);
+  }
+
+  /** Sends a scheduled or retrying job to its queue. Resolves to it as it was. */
+  async runNow(jid: string, lookup: JobLookup = {}): Promise<JobSummary> {
+    return (await import('./actions/one.js')).actOnOne(this.#runtime, 'runNow', jid, lookup);
+  }
+
+  /** Moves a job that is not running to the dead set. Resolves to it as it was. */
+  async kill(jid: string, lookup: JobLookup = {}): Promise<JobSummary> {
+    return (await import('./actions/one.js')).actOnOne(this.#runtime, 'kill', jid, lookup);
+  }
+
+  /** Removes a job that is not running, for good, and frees its locks. Resolves to it as it was. */
+  async delete(jid: string, lookup: JobLookup = {}): Promise<JobSummary> {
+    return (await import('./actions/one.js')).actOnOne(this.#runtime, 'delete', jid, lookup);
+  }
+
+  /** Does `retry` to every job that matches, once. */
+  async retryAll(options: PacedBulkOptions): Promise<BulkResult> {
+    return (await import('./actions/all.js')).actOnAll(this.#runtime, 'retry', options);
+  }
+
+  /** Does `runNow` to every job that matches, once. */
+  async runNowAll(options: PacedBulkOptions): Promise<BulkResult> {
+    return (await import('./actions/all.js')).actOnAll(this.#runtime, 'runNow', options);
+  }
+
+  /** Does `kill` to every job that matches, once. */
+  async killAll(options: BulkOptions): Promise<BulkResult> {
+    return (await import('./actions/all.js')).actOnAll(this.#runtime, 'kill', options);
+  }
+
+  /** Does `delete` to every job that matches, once. */
+  async deleteAll(options: BulkOptions): Promise<BulkResult> {
+    return (await import('./actions/all.js')).actOnAll(this.#runtime, 'delete', options);
+  }
+
+  /** Like `app.push()`, but routed by the workers that `workers()` gives. Any other needs a `queue`. */
+  async push(job: NamedJob): Promise<Enqueued> {
+    return (await import('./jobs/push.js')).push(this.#runtime, this.#client, job);
   }
 
   /** Each worker's queue and the rule that sent it there, with warnings about likely mistakes. */

@@ -4,6 +4,7 @@ import { VERSION } from '../support/version.js';
 import { clusterFlags } from './cluster/flags.js';
 import { ignoreClosedOutput, reportFailure, USAGE_ERROR } from './exit.js';
 import { appFlags, collect, DEV_TIMEOUT, serverFlags } from './flags.js';
+import { addJobCommands } from './jobs-commands.js';
 import { addRuleCommands } from './rule-commands.js';
 
 ignoreClosedOutput();
@@ -50,6 +51,7 @@ appFlags(program.command('migrate'))
   .option('--from <queue>', 'move only jobs that are on this queue; repeat it for more', collect)
   .action(async (flags) => (await import('./migrate.js')).migrate(flags));
 
+addJobCommands(program);
 addRuleCommands(program);
 
 try {

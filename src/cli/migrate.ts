@@ -4,6 +4,7 @@ import { SECOND } from '../support/duration.js';
 import { printable } from '../support/terminal.js';
 import type { CommonFlags } from './flags.js';
 import { operate } from './operator.js';
+import { interruption } from './prompts.js';
 import { counted, table } from './table.js';
 
 interface MigrateFlags extends CommonFlags {
@@ -17,12 +18,9 @@ export function migrate(flags: MigrateFlags): Promise<never> {
   const { dryRun, watch, select, from } = flags;
   return operate(flags, {
     ask(admin) {
-      // The first signal lets it mend the queue that it is working on, and a second ends it at once.
-      const interruption = new AbortController();
-      for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => interruption.abort());
+      const signal = interruption();
       if (watch) console.error('Watching for jobs to move. Stop with Ctrl-C.');
-      const [signal, onProgress] = [interruption.signal, progressLines(flags)];
-      return admin.migrate({ dryRun, watch, select, from, signal, onProgress });
+      return admin.migrate({ dryRun, watch, select, from, signal, onProgress: progressLines(flags) });
     },
     show,
     failure: ({ complete }) => (complete || watch ? undefined : 'Interrupted. Run it again to finish.'),

@@ -1,13 +1,12 @@
-import { createInterface } from 'node:readline/promises';
 import type { Admin } from '../admin/admin.js';
 import type { RerouteOptions, RuleOptions, ThrottleOptions } from '../admin/rules-options.js';
 import type { Action } from '../features/rules/rule.js';
 import { YardmasterError } from '../support/errors.js';
-import { quote } from '../support/options.js';
 import { printable } from '../support/terminal.js';
 import { UsageError } from './exit.js';
 import type { CommonFlags } from './flags.js';
 import { operate } from './operator.js';
+import { isConfirmed, parsePairs } from './prompts.js';
 import { showNewRule, showPreview, showRelease, showRules } from './rules-text.js';
 
 type Passed = 'reason' | 'by' | 'force' | 'dryRun' | 'rate' | 'releaseRate' | 'queue' | 'for';
@@ -20,7 +19,12 @@ interface RuleFlags extends Omit<CommonFlags, 'queue'>, Pick<ThrottleOptions, Pa
 
 export function makeRule(action: Action, selector: string | undefined, flags: RuleFlags): Promise<never> {
   const { require, config, environment, redis, prefix, json, arg = [], yes, ...rest } = flags;
-  const options = { ...rest, selector, args: parseArgs(arg), ...withTypes(rest) } as RerouteOptions & {
+  const options = {
+    ...rest,
+    selector,
+    args: parsePairs('--arg', '0.tenant=acme', arg),
+    ...withTypes(rest),
+  } as RerouteOptions & {
     dryRun: boolean;
   };
   const mustAsk = action === 'drop' && !yes && !flags.dryRun;
@@ -51,20 +55,6 @@ export function release(id: string, flags: CommonFlags & { rate?: string; by?: s
   return operate(flags, { ask: (admin) => admin.release(id, { rate, by }), show: showRelease });
 }
 
-function parseArgs(pairs: readonly string[]): RuleOptions['args'] {
-  const args = new Map<string, string>();
-  for (const pair of pairs) {
-    const [, path, value = ''] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
-    if (!path) throw new UsageError(`--arg must be PATH=VALUE, such as 0.tenant=acme, not ${quote(pair)}.`);
-    if (args.has(path))
-      throw new UsageError(
-        `--arg names ${quote(path)} twice, and no job has both values. Make a rule for each.`,
-      );
-    args.set(path, value);
-  }
-  return Object.fromEntries(args);
-}
-
 /** Flags are text, where a bare duration is seconds. Anything else is left for the admin to refuse. */
 function withTypes({ for: lifetime, concurrency }: Pick<RuleFlags, 'for' | 'concurrency'>): ThrottleOptions {
   return {
@@ -76,13 +66,6 @@ function withTypes({ for: lifetime, concurrency }: Pick<RuleFlags, 'for' | 'conc
 async function confirmDrop(admin: Admin, options: RuleOptions): Promise<void> {
   for (const line of showPreview(await admin.drop({ ...options, dryRun: true })))
     console.error(printable(line));
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const answer = await new Promise<string>((resolve) => {
-    terminal.on('close', () => resolve(''));
-    terminal
-      .question('Drop them, and all that come while the rule lasts, for good? [y/N] ')
-      .then(resolve, () => {});
-  });
-  terminal.close();
-  if (!/^y(es)?$/i.test(answer.trim())) throw new YardmasterError('RULE_REFUSED', 'Nothing was dropped.');
+  if (!(await isConfirmed('Drop them, and all that come while the rule lasts, for good?')))
+    throw new YardmasterError('RULE_REFUSED', 'Nothing was dropped.');
 }

@@ -27,7 +27,7 @@ const IN_ENQUEUE = Place.inCode('app.enqueue()');
 
 const namedJob = options({ ...jobOptions, worker: label, args: listOf((value) => value) });
 
-export function describeByName(given: unknown, registry: Registry, config: Config): EncodedJob {
+export function describeByName(given: unknown, registry: Pick<Registry, 'find'>, config: Config): EncodedJob {
   const { worker: name, args = [], ...rest } = namedJob(given, IN_PUSH);
   if (!name) IN_PUSH.refuse("needs a worker's name, as in { worker: 'SyncInvoiceWorker', args: [42] }.");
   const worker = registry.find(name) ?? define({ name }, config.router);

@@ -5,7 +5,7 @@ import type { Runtime } from '../../server/runtime.js';
 import { formatDuration, SECOND } from '../../support/duration.js';
 import { knownWorkers } from '../search/matcher.js';
 import type { Entry } from '../search/slice.js';
-import factsScript from './facts.lua.js';
+import { redisNow } from './now.js';
 import type { JobSummary } from './summary.js';
 
 type Cause =
@@ -34,7 +34,7 @@ export async function explain(runtime: Runtime, entry: Entry, summary: JobSummar
     liveProcesses(runtime.connection),
     knownWorkers(runtime),
     gates.length > 0 ? readRules(runtime.connection, 'current') : [],
-    runtime.connection.run<number>(factsScript, []),
+    redisNow(runtime.connection),
   ]);
   if (summary.process)
     return [

@@ -63,6 +63,11 @@ export class Walk {
       while (members.length > 0 && toScore(slice.score(members.length - 1) as Buffer) > shelf.lastScore)
         members.pop();
     }
-    return isAtEnd || members.length < readCount || this.#readFromShelf > 3 * shelf.size + 10_000;
+    return isAtEnd || members.length < readCount || isOutrun(shelf, this.#readFromShelf);
   }
+}
+
+/** Whether so much more has been read than the shelf had, that all which is left has come since. */
+export function isOutrun(shelf: Shelf, read: number): boolean {
+  return read > 3 * shelf.size + 10_000;
 }

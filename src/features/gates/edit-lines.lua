@@ -4,30 +4,23 @@
 -- Returns the indexes of the jobs that it took, to a resend too.
 --#include line.lua
 --#include ../job-hooks.lua
+--#include ../../store/lua/receipt.lua
 
--- Far longer than a call is resent.
-local RECEIPT_SECONDS = 60
-
-local receipt = own .. "edit:" .. ARGV[1]
-local earlier = redis.call("GET", receipt)
-if earlier then
-  return cjson.decode(earlier)
-end
-
-local taken = {}
-for at = 2, #ARGV, 5 do
-  local line, member, action = unpack(ARGV, at, at + 2)
-  if redis.call("ZSCORE", line_key(line), member) then
-    if action == "move" then
-      local queue, job = unpack(ARGV, at + 3, at + 4)
-      join_line(queue .. string.match(line, " .*"), { "0", string.sub(member, 1, PLACE_LENGTH) .. job })
-    elseif ARGV[at + 4] ~= "" then
-      finish({ unpack(ARGV, at + 3, at + 4) }, "dropped")
+return once(ARGV[1], function()
+  local taken = {}
+  for at = 2, #ARGV, 5 do
+    local line, member, action = unpack(ARGV, at, at + 2)
+    if redis.call("ZSCORE", line_key(line), member) then
+      if action == "move" then
+        local queue, job = unpack(ARGV, at + 3, at + 4)
+        join_line(queue .. string.match(line, " .*"), { "0", string.sub(member, 1, PLACE_LENGTH) .. job })
+      elseif ARGV[at + 4] ~= "" then
+        finish({ unpack(ARGV, at + 3, at + 4) }, "dropped")
+      end
+      leave_line(line, member)
+      taken[#taken + 1] = (at - 2) / 5
     end
-    leave_line(line, member)
-    taken[#taken + 1] = (at - 2) / 5
   end
-end
-settle_lines_and_ring()
-redis.call("SET", receipt, cjson.encode(taken), "EX", RECEIPT_SECONDS)
-return taken
+  settle_lines_and_ring()
+  return taken
+end)

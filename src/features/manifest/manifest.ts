@@ -4,7 +4,8 @@ import type { Registry } from '../../job/registry.js';
 import type { Router } from '../../routing/router.js';
 
 /** A worker as operators see it. Plain JSON. */
-export interface WorkerInfo extends Pick<Definition, 'name' | 'aliases' | 'attributes' | 'queue' | 'routed'> {
+export interface WorkerInfo
+  extends Pick<Definition, 'name' | 'aliases' | 'attributes' | 'queue' | 'routed' | 'retry'> {
   /** False for a worker that is only declared, and runs elsewhere. */
   readonly canPerform: boolean;
 }
@@ -41,6 +42,14 @@ export function byName(a: { name: string }, b: { name: string }): number {
   return Number(a.name > b.name) - Number(a.name < b.name);
 }
 
-function describeWorker({ name, aliases, attributes, queue, routed, perform }: Definition): WorkerInfo {
-  return { name, aliases, attributes, queue, routed, canPerform: perform !== undefined };
+function describeWorker({
+  name,
+  aliases,
+  attributes,
+  queue,
+  routed,
+  retry,
+  perform,
+}: Definition): WorkerInfo {
+  return { name, aliases, attributes, queue, routed, retry, canPerform: perform !== undefined };
 }

@@ -15,6 +15,12 @@ local function queue_of(list)
   return (string.gsub(list, "%.yardmaster%-front$", ""))
 end
 
+-- Call before giving jobs to a queue's front.
+local function open_front(queue)
+  redis.call("SADD", split_queues, queue)
+  redis.pcall("SADD", prefix .. "queues", front_of(queue))
+end
+
 -- Returns the list that has a queue's next job at its right end, and how many jobs the front has.
 local function head_key(queue)
   local front = queue_key(front_of(queue))

@@ -37,8 +37,7 @@ return step(function()
     redis.call("LLEN", queue_key(list))
   end
   if by_list[front] then
-    redis.call("SADD", split_queues, queue)
-    redis.pcall("SADD", prefix .. "queues", front)
+    open_front(queue)
   end
   for list, jobs in pairs(by_list) do
     redis.call("LPUSH", queue_key(list), unpack(jobs))

@@ -1,0 +1,31 @@
+import { describeByName, type Enqueued, type NamedJob } from '../../client/by-app.js';
+import type { Client } from '../../client/client.js';
+import { type Definition, placeholder } from '../../job/definition.js';
+import type { Runtime } from '../../server/runtime.js';
+import { YardmasterError } from '../../support/errors.js';
+import { quote } from '../../support/options.js';
+import { nearest } from '../../support/suggest.js';
+import { knownWorkers } from '../search/matcher.js';
+import { nothingPublished } from '../workers.js';
+
+export async function push(runtime: Runtime, client: Client, job: NamedJob): Promise<Enqueued> {
+  const known = await knownWorkers(runtime);
+  function find(name: string): Definition | undefined {
+    const published = known.get(name);
+    // Operators make typos, and an unknown worker's job would wait for a week.
+    if (!published && job.queue === undefined)
+      throw known.size === 0 ? nothingPublished(runtime) : unknownWorker(name, [...known.keys()]);
+    return runtime.registry.find(name) ?? (published && { ...placeholder(name), ...published });
+  }
+  const encoded = describeByName(job, { find }, runtime.config);
+  const standing = (await client.send([encoded])).get(encoded.jid);
+  return { jid: standing ?? encoded.jid, duplicate: standing !== undefined };
+}
+
+function unknownWorker(name: string, names: readonly string[]): YardmasterError {
+  const guess = nearest(name, names);
+  return new YardmasterError(
+    'UNKNOWN_WORKER',
+    `No worker ${quote(name)} is known.${guess ? ` Did you mean "${guess}"?` : ''} To push the job anyway, name its queue.`,
+  );
+}
