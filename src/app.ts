@@ -43,6 +43,8 @@ export class Yardmaster {
   readonly batches: Batches;
   /** @internal */
   readonly results: Results;
+  /** @internal The servers that have started, and not yet stopped. */
+  readonly running = new Set<Launcher>();
   readonly #client: Client;
   readonly #contexts: Contexts;
   readonly #transactions: Transactions;
@@ -177,8 +179,12 @@ export class Yardmaster {
     // A process that only enqueues never loads the server.
     const modules = Promise.all([import('./server/launcher.js'), import('./features/extensions.js')]);
     const starting: Promise<Launcher> = modules.then(async ([{ Launcher }, { EXTENSIONS }]) => {
-      const launcher = new Launcher(this.runtime, settings, EXTENSIONS, forget);
+      const launcher = new Launcher(this.runtime, settings, EXTENSIONS, () => {
+        this.running.delete(launcher);
+        forget();
+      });
       await launcher.start();
+      this.running.add(launcher);
       takeControl?.(launcher);
       return launcher;
     });

@@ -181,6 +181,22 @@ describe('a worker', () => {
     }
   });
 
+  test('has its share of the backlog, which is estimated once that is large', async ({ app, redis }) => {
+    const Flood = app.worker({ name: 'Flood', aliases: ['Former'] });
+    await fill(redis, 'default', stored({ class: 'Former', enqueued_at: secondsAgo(600) }), stored({}), '{');
+    expect(await app.admin.stats()).toMatchObject({
+      sampled: false,
+      workers: [
+        { name: 'Any', isKnown: false, enqueued: 1, oldestWait: 0 },
+        { name: 'Flood', isKnown: true, enqueued: 1, isLate: true },
+      ],
+    });
+
+    await Flood.performBulk(range(10_000).map(() => []));
+    const { sampled, workers } = await app.admin.stats();
+    expect([sampled, Math.round(named(workers, 'Flood').enqueued / 1000)]).toEqual([true, 10]);
+  });
+
   test('is counted among hundreds, in keys that all expire', async ({ newApp, redis }) => {
     const app = newApp();
     await app.enqueue(range(552).map((n) => app.worker({ name: `W${n}`, perform() {} }).job()));

@@ -9,12 +9,15 @@ import type { Backlog, BacklogQuery } from './backlog/backlog.js';
 import type { BatchesOptions } from './batches.js';
 import type { CatalogEntry } from './catalog.js';
 import type { CronInfo } from './cron.js';
+import type { Diagnosis } from './doctor.js';
 import type { Failures, FailuresQuery } from './failures.js';
 import type { History, HistoryOptions, WorkerHistoryOptions, WorkerPoint } from './history.js';
 import type { JobDetail, JobLookup } from './jobs/job.js';
 import type { JobPage, JobQuery } from './jobs/list.js';
 import type { JobSummary } from './jobs/summary.js';
+import type { Limits, LimitsOptions } from './limits.js';
 import type { MigrateOptions, Migration } from './migrate.js';
+import type { ProcessesOptions, ProcessInfo, Signalled } from './processes.js';
 import type { Routes, RoutesOptions } from './routes.js';
 import type { RuleResult } from './rules.js';
 import type {
@@ -61,6 +64,31 @@ export class Admin {
   /** One worker's attempts and timings over time, oldest first. */
   async workerHistory(worker: string, options: WorkerHistoryOptions = {}): Promise<WorkerPoint[]> {
     return (await import('./history.js')).workerHistory(this.#runtime, worker, options);
+  }
+
+  /** The keys of limits, holds and throttles that have the most jobs waiting, or failing that, running. */
+  async limits(options: LimitsOptions = {}): Promise<Limits> {
+    return (await import('./limits.js')).limits(this.#runtime, options);
+  }
+
+  /** The live servers, Ruby's too, the most recently started first. */
+  async processes(options: ProcessesOptions = {}): Promise<ProcessInfo[]> {
+    return (await import('./processes.js')).processes(this.#runtime, options);
+  }
+
+  /** Tells a process to take no more jobs, for good. An embedded server cannot be told, so that is an error. */
+  async quiet(identity: string): Promise<Signalled> {
+    return (await import('./processes.js')).signalProcess(this.#runtime, identity, 'TSTP');
+  }
+
+  /** Tells a process to shut down, as TERM would. Whatever supervises it may start another. */
+  async stop(identity: string): Promise<Signalled> {
+    return (await import('./processes.js')).signalProcess(this.#runtime, identity, 'TERM');
+  }
+
+  /** Checks Redis, the servers, routing and rules, and names the fix for each fault. */
+  async doctor(): Promise<Diagnosis> {
+    return (await import('./doctor.js')).doctor(this.#runtime);
   }
 
   /** A page of the jobs that match, in any state, next to run first. Follow `cursor` until it is null. */

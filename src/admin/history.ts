@@ -1,7 +1,7 @@
 import { periodsOf, readTally } from '../features/statistics/periods.js';
 import { arrivals, changeOf, readSamples, type Sample } from '../features/statistics/samples.js';
 import type { Runtime } from '../server/runtime.js';
-import type { Connection } from '../store/connection.js';
+import { redisTime } from '../store/clock.js';
 import { DAY, type Duration, durationBetween, HOUR, MINUTE, SECOND, WEEK } from '../support/duration.js';
 import { options, Place, text } from '../support/options.js';
 import { attemptsIn, perSecond, sum } from './stats-evidence.js';
@@ -84,9 +84,4 @@ function pointOf(queues: readonly string[], from: Sample, to: Sample): Point {
     outPerSecond: rate(sum(changes, ({ processed }) => processed)),
     failedPerSecond: rate(sum(changes, ({ failed }) => failed)),
   };
-}
-
-async function redisTime(connection: Connection): Promise<number> {
-  const [seconds] = await connection.call((redis) => redis.time());
-  return Number(seconds) * SECOND;
 }

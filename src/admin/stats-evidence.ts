@@ -13,6 +13,7 @@ import {
   timings,
   WAIT,
 } from '../features/statistics/tally.js';
+import type { Sightings } from './stats-backlog.js';
 import type { Attempts } from './stats-types.js';
 
 /** All that `stats()` has read from Redis. */
@@ -22,6 +23,7 @@ export interface Evidence {
   readonly workers: readonly WorkerInfo[];
   /** By `queue:NAME` and `worker:NAME`. */
   readonly tallies: ReadonlyMap<string, Tally>;
+  readonly queued: Sightings;
   readonly samples: readonly Sample[];
   /** The capsules that are taking jobs. */
   readonly pools: readonly (CapsuleInfo & { readonly identity: string })[];

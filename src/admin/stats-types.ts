@@ -14,6 +14,8 @@ export interface Stats {
   readonly at: number;
   /** The start of the window: of a whole minute, or of a whole hour if it is over ten minutes long. */
   readonly since: number;
+  /** Over 2,000 jobs are queued, so each worker's `enqueued` and `oldestWait` are estimates from a sample. */
+  readonly sampled: boolean;
   readonly totals: Totals;
   /** Those with jobs, workers or recent attempts. Worst first: unserved, then by wait against target. */
   readonly queues: readonly QueueStats[];
@@ -87,7 +89,11 @@ export interface WorkerStats extends Attempts {
   readonly queue: string | null;
   readonly urgency: Urgency;
   readonly featureCategory: string | null;
+  /** Its jobs in any queue, and the longest wait among them. */
+  readonly enqueued: number;
+  readonly oldestWait: number;
   readonly waitTarget: number | null;
+  readonly isLate: boolean;
   readonly runTarget: number;
   /** Attempts a second, over the window. */
   readonly outPerSecond: number;

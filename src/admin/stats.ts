@@ -6,6 +6,7 @@ import { readSamples } from '../features/statistics/samples.js';
 import type { Runtime } from '../server/runtime.js';
 import { DAY, durationBetween, MINUTE, SECOND } from '../support/duration.js';
 import { options, Place } from '../support/options.js';
+import { sight } from './stats-backlog.js';
 import { type Evidence, sum } from './stats-evidence.js';
 import { queueStats } from './stats-queues.js';
 import type { Stats, StatsOptions } from './stats-types.js';
@@ -23,19 +24,20 @@ export async function stats(runtime: Runtime, given: StatsOptions): Promise<Stat
   const { connection } = runtime;
   const depths = await readDepths(connection);
   const periods = periodsOf(depths.at, window, LONGEST_BY_MINUTE);
-  const [claimed, processes, workers, tallies, samples] = await Promise.all([
+  const [claimed, processes, workers, tallies, samples, queued] = await Promise.all([
     countClaimed(connection),
     liveProcesses(connection),
     everyWorker(runtime),
     sumTallies(connection, periods),
     readSamples(connection, depths.at, RATE_WINDOW),
+    sight(runtime, 'queued'),
   ]);
   const since = periods[0]?.start ?? depths.at;
   const pools = processes.flatMap((process) =>
     process.isQuiet ? [] : capsulesOf(process).map((capsule) => ({ ...capsule, identity: process.identity })),
   );
   const activity = processes.flatMap(activityIn);
-  const evidence: Evidence = { depths, since, workers, tallies, samples, pools, activity };
+  const evidence: Evidence = { depths, since, workers, tallies, queued, samples, pools, activity };
   const queues = queueStats(evidence);
   const totals = {
     ...depths.counts,
@@ -46,5 +48,5 @@ export async function stats(runtime: Runtime, given: StatsOptions): Promise<Stat
     slots: sum(pools, ({ concurrency }) => concurrency),
     processes: processes.length,
   };
-  return { at: depths.at, since, totals, queues, workers: workerStats(evidence) };
+  return { at: depths.at, since, sampled: queued.sampled, totals, queues, workers: workerStats(evidence) };
 }

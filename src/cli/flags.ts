@@ -61,6 +61,27 @@ function onlyOnce(path: string, earlier: string | undefined): string {
   throw new InvalidArgumentError('Give -r once: name a folder, or a file that imports the others.');
 }
 
+export interface MetricsFlags {
+  metricsPort?: number;
+  metricsHost?: string;
+}
+
+export const LOOPBACK = '127.0.0.1';
+
+export function metricsFlags(command: Command): Command {
+  return command
+    .option('--metrics-port <port>', 'serve /metrics, /live and /ready over HTTP', port)
+    .option(
+      '--metrics-host <address>',
+      `the address for that, such as 0.0.0.0 in a container (default: ${LOOPBACK})`,
+    );
+}
+
+function port(written: string): number {
+  if (/^\d{1,5}$/.test(written) && Number(written) <= 65_535) return Number(written);
+  throw new InvalidArgumentError('Give a number up to 65535, or 0 for any free port.');
+}
+
 export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }

@@ -3,8 +3,9 @@ import { Command, CommanderError } from 'commander';
 import { VERSION } from '../support/version.js';
 import { clusterFlags } from './cluster/flags.js';
 import { ignoreClosedOutput, reportFailure, USAGE_ERROR } from './exit.js';
-import { appFlags, collect, DEV_TIMEOUT, serverFlags } from './flags.js';
+import { appFlags, collect, DEV_TIMEOUT, metricsFlags, serverFlags } from './flags.js';
 import { addJobCommands } from './jobs-commands.js';
+import { addMonitoringCommands } from './monitoring-commands.js';
 import { addRuleCommands } from './rule-commands.js';
 
 ignoreClosedOutput();
@@ -15,7 +16,7 @@ const program = new Command('yardmaster')
   .exitOverride();
 
 // Each command is loaded when it is run, so that a quick one starts quickly.
-serverFlags(program.command('run'))
+metricsFlags(serverFlags(program.command('run')))
   .description('run jobs until TERM or INT')
   .option('--confine', 'serve only the queues of -q, in every capsule')
   .action(async (flags) => (await import('./run.js')).run(flags));
@@ -52,6 +53,7 @@ appFlags(program.command('migrate'))
   .action(async (flags) => (await import('./migrate.js')).migrate(flags));
 
 addJobCommands(program);
+addMonitoringCommands(program);
 addRuleCommands(program);
 
 try {

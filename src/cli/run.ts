@@ -1,4 +1,5 @@
 import type { Yardmaster } from '../app.js';
+import { appMonitor } from '../features/monitoring/local.js';
 import { loadApp } from '../loader/load-app.js';
 import type { Launcher } from '../server/launcher.js';
 import { formatDuration, SECOND } from '../support/duration.js';
@@ -8,17 +9,22 @@ import { appPath } from './app-path.js';
 import { confine } from './cluster/confine.js';
 import { joinCluster } from './cluster/member.js';
 import { exit, FAILURE, reportFailure } from './exit.js';
-import { applyFlags, type CommonFlags } from './flags.js';
+import { applyFlags, type CommonFlags, type MetricsFlags } from './flags.js';
+import { serveMetrics } from './metrics-port.js';
 
 /** For enqueues that are still under way when the last job has ended. */
 const LONGEST_CLOSE = SECOND;
 
-export async function run(flags: CommonFlags & { confine?: boolean }, load = loadApp): Promise<void> {
+export async function run(
+  flags: CommonFlags & MetricsFlags & { confine?: boolean },
+  load = loadApp,
+): Promise<void> {
   applyFlags(flags);
   const controls = new Controls();
   const reportToCluster = joinCluster();
   const require = appPath();
   const app = await load(require);
+  if (flags.metricsPort !== undefined) await serveMetrics(appMonitor(app), flags, app.runtime.log);
   const takeControl = (server: Launcher) => {
     controls.attach(app, server);
     reportToCluster?.(server);

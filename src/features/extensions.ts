@@ -8,6 +8,7 @@ import { lockScreen } from './deduplication/screen.js';
 import { GateScreen } from './gates/screen.js';
 import { manifestPublisher } from './manifest/publisher.js';
 import { orphanWatch } from './migration/orphans.js';
+import { vitalSigns } from './monitoring/vitals.js';
 import { resultRecorder } from './results/recorder.js';
 import { RuleBook } from './rules/book.js';
 import { sharedQueueCheck } from './sidekiq/shared-queues.js';
@@ -27,6 +28,7 @@ export const EXTENSIONS: readonly ExtensionFactory[] = [
   manifestPublisher,
   orphanWatch,
   statisticsReporter,
+  vitalSigns,
   timekeeper,
   resultRecorder,
   (host) => new Cancellation(host, ({ stored }) => batchMarkOf(stored)),

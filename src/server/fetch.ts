@@ -31,6 +31,8 @@ export interface Consumer {
  */
 export class Fetch {
   readonly pace: Pace;
+  /** When the turn that is in flight was first sent, by `performance.now()`. */
+  unansweredSince: number | undefined;
   readonly #backlog = new Backlog<Ticket>(() => this.giveBack());
   readonly #bell: Bell;
   #ledger: Ledger | undefined;
@@ -178,10 +180,11 @@ export class Fetch {
       this.consumer.intake.beforeLook(ledger.owed);
     }
     this.#wantsClaimsInFlight = true;
+    this.unansweredSince = sentAt;
 
     const answer = await ledger.turn({ wanted, queues, heard });
 
-    this.#turnInFlight = undefined;
+    this.#turnInFlight = this.unansweredSince = undefined;
     this.checkSoon();
     if (ledger !== this.#ledger) return;
     if (!answer) return this.consumer.onLeaseLost(ledger.identity);

@@ -10,6 +10,10 @@ import type { ThreadMessage, ThreadSettings } from './heartbeat-thread.js';
 const LONGEST_INTERVAL = 2 * SECOND;
 const BEATS_PER_LEASE = 5;
 
+export function beatInterval(lease: number): number {
+  return Math.min(LONGEST_INTERVAL, Math.floor(lease / BEATS_PER_LEASE));
+}
+
 interface Owner {
   describe(identity: string): Pick<Report, 'profile' | 'work' | 'errands'>;
   onBeat(expired: string[], signal: string | undefined, answers: Answers): void;
@@ -31,7 +35,7 @@ export class Heartbeat {
     private readonly context: ServerContext,
     private readonly owner: Owner,
   ) {
-    this.#interval = Math.min(LONGEST_INTERVAL, Math.floor(context.settings.lease / BEATS_PER_LEASE));
+    this.#interval = beatInterval(context.settings.lease);
   }
 
   /** Takes out a new lease. Resolves to whether Redis has been emptied since the last one. */

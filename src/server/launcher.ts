@@ -34,7 +34,7 @@ export class Launcher implements Server, Host {
   hasCrashed = false;
   /** Receives `TSTP`, `TERM` or `TTIN` when an operator sends one through Redis. */
   onSignal: ((signal: string) => void) | undefined;
-  readonly #extensions: Extension[];
+  readonly extensions: readonly Extension[];
   readonly #heartbeat: Heartbeat;
   readonly #scheduler: Scheduler;
   readonly #recovery: Recovery;
@@ -64,11 +64,11 @@ export class Launcher implements Server, Host {
       observers: [],
       members: { ...runtime.members },
     };
-    this.#extensions = extensions.map((create) => create(this));
-    this.context.observers.push(...this.#extensions.flatMap(({ observer }) => observer ?? []));
-    Object.assign(this.context.members, ...this.#extensions.map(({ members }) => members));
+    this.extensions = extensions.map((create) => create(this));
+    this.context.observers.push(...this.extensions.flatMap(({ observer }) => observer ?? []));
+    Object.assign(this.context.members, ...this.extensions.map(({ members }) => members));
     this.#scheduler = new Scheduler(this.context, (job) =>
-      this.#extensions.some((extension) => extension.needsDueTime?.(job)),
+      this.extensions.some((extension) => extension.needsDueTime?.(job)),
     );
     this.#recovery = new Recovery(this.context);
     this.#heartbeat = new Heartbeat(this.context, {
@@ -77,7 +77,7 @@ export class Launcher implements Server, Host {
       onBeat: (expired, signal, answers) => {
         this.#recovery.recoverExpired(expired);
         if (signal) this.onSignal?.(signal);
-        for (const extension of this.#extensions) extension.beat?.(answers);
+        for (const extension of this.extensions) extension.beat?.(answers);
         void runtime.events.emit('heartbeat');
       },
     });
@@ -90,7 +90,7 @@ export class Launcher implements Server, Host {
   async start(): Promise<void> {
     const { settings, events, notices, morgue, log } = this.context;
     const screens = [
-      ...this.#extensions.flatMap(({ screen }) => screen ?? []),
+      ...this.extensions.flatMap(({ screen }) => screen ?? []),
       unknownWorkers,
       new Suspects(settings.maxCrashes),
     ];
@@ -99,7 +99,7 @@ export class Launcher implements Server, Host {
       (capsule) => new Capsule(this.context, capsule, screens, onLeaseLost),
     );
     try {
-      for (const extension of this.#extensions) await extension.prepare?.();
+      for (const extension of this.extensions) await extension.prepare?.();
       await Promise.all(this.capsules.map((capsule) => capsule.prepare()));
       await events.startup();
       await this.#heartbeat.join();
@@ -110,7 +110,7 @@ export class Launcher implements Server, Host {
     }
 
     notices.open();
-    for (const extension of this.#extensions) extension.start?.();
+    for (const extension of this.extensions) extension.start?.();
     for (const { name, concurrency, queues, fetch } of this.capsules) {
       log.info(`Serving ${describeQueues(queues)}`, { capsule: name, concurrency });
       for (const slip of likelySlips(this.context, queues)) log.warn(slip);
@@ -135,7 +135,7 @@ export class Launcher implements Server, Host {
     this.isQuiet = true;
     this.context.log.info('Quiet: taking no more jobs');
     this.#scheduler.stop();
-    for (const extension of this.#extensions) extension.quiet?.();
+    for (const extension of this.extensions) extension.quiet?.();
     for (const capsule of this.capsules) capsule.quiet();
     this.#heartbeat.report();
     await this.context.events.emit('quiet');
@@ -181,7 +181,7 @@ export class Launcher implements Server, Host {
     clearInterval(this.#trimTimer);
     this.#rejoinPause.stop();
     this.context.notices.close();
-    for (const extension of this.#extensions) extension.stop?.();
+    for (const extension of this.extensions) extension.stop?.();
 
     let returned: number | undefined;
     const leaving = this.#recovery.empty(this.identity, this.hasCrashed ? 'died' : 'leaving').then((jobs) => {
@@ -228,9 +228,9 @@ export class Launcher implements Server, Host {
   #describe(identity: string): Pick<Report, 'profile' | 'work' | 'errands'> {
     const { profile, work } = describeProcess(identity, this);
     return {
-      profile: Object.assign(profile, ...this.#extensions.map((extension) => extension.profile?.())),
+      profile: Object.assign(profile, ...this.extensions.map((extension) => extension.profile?.())),
       work,
-      errands: Object.assign({}, ...this.#extensions.map((extension) => extension.beatErrands?.())),
+      errands: Object.assign({}, ...this.extensions.map((extension) => extension.beatErrands?.())),
     };
   }
 

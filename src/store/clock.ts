@@ -1,3 +1,5 @@
+import type { Connection } from './connection.js';
+
 /** Redis's time as last heard, run forward. For the times written into jobs, which a skewed host must not set. */
 export class RedisClock {
   #offset = Date.now() - performance.now();
@@ -14,4 +16,10 @@ export class RedisClock {
   at(reading: number): number {
     return this.#offset + reading;
   }
+}
+
+/** In milliseconds. */
+export async function redisTime(connection: Connection): Promise<number> {
+  const [seconds, microseconds] = await connection.call((redis) => redis.time());
+  return Math.floor(Number(seconds) * 1000 + Number(microseconds) / 1000);
 }

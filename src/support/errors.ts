@@ -13,6 +13,8 @@ export type ErrorCode =
   | 'UNKNOWN_JOB'
   | 'ACTION_REFUSED'
   | 'UNKNOWN_RULE'
+  | 'UNKNOWN_PROCESS'
+  | 'PROCESS_EMBEDDED'
   | 'RULE_REFUSED'
   | 'DUPLICATE_CRON'
   | 'UNKNOWN_CRON'

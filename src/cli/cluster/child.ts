@@ -5,11 +5,12 @@ import type { Log } from '../../support/log.js';
 import { within } from '../../support/sleeper.js';
 import {
   type ChildMessage,
+  type ClusterMessage,
   describeExit,
   type Envelope,
+  type Figures,
   LONGEST_START,
   MEMBER_VARIABLE,
-  type Obituary,
   type Status,
 } from './messages.js';
 
@@ -25,6 +26,7 @@ export class Child {
   readonly log: Log;
   status: Status | undefined;
   onStatus: ((status: Status) => void) | undefined;
+  onFigures: ((figures: Figures) => void) | undefined;
   readonly #process: ChildProcess;
   readonly #listening = deferred();
   #stopping: Promise<void> | undefined;
@@ -50,6 +52,7 @@ export class Child {
       const message = envelope?.yardmaster;
       if (message === 'listening') return this.#listening.resolve();
       if (!message) return;
+      if ('reading' in message) return this.onFigures?.(message);
       this.status = message;
       ready.resolve(true);
       this.onStatus?.(message);
@@ -71,9 +74,9 @@ export class Child {
     void this.#listening.promise.then(() => this.#process.kill(signal));
   }
 
-  tell(obituary: Obituary): void {
+  tell(message: ClusterMessage): void {
     // With a callback, a closed channel is no error.
-    this.#process.send({ yardmaster: obituary }, () => {});
+    this.#process.send({ yardmaster: message }, () => {});
   }
 
   /** Resolves once it has ended. It is signalled only the first time. */

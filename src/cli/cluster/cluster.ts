@@ -3,8 +3,10 @@ import { Log } from '../../support/log.js';
 import { printable } from '../../support/terminal.js';
 import { exit, UsageError } from '../exit.js';
 import { applyFlags } from '../flags.js';
+import { serveMetrics } from '../metrics-port.js';
 import { childCommand, forShell, withoutPassword } from './child-command.js';
 import type { ClusterFlags } from './flags.js';
+import { clusterMonitor } from './metrics.js';
 import { type PlanRequest, plan } from './plan.js';
 import { Supervisor } from './supervisor.js';
 
@@ -29,7 +31,7 @@ async function preview(request: PlanRequest): Promise<void> {
   }
 }
 
-function supervise(request: PlanRequest): Promise<void> {
+async function supervise(request: PlanRequest): Promise<void> {
   const { flags } = request;
   const log = new Log(defaultLogger(flags.verbose ?? false));
   const commands = async () => {
@@ -37,5 +39,7 @@ function supervise(request: PlanRequest): Promise<void> {
     for (const warning of warnings) log.warn(warning);
     return groups.map((group) => childCommand(group, flags));
   };
-  return new Supervisor(commands, flags.maxMemory ?? Number.POSITIVE_INFINITY, log).run();
+  const supervisor = new Supervisor(commands, flags.maxMemory ?? Number.POSITIVE_INFINITY, log);
+  if (flags.metricsPort !== undefined) await serveMetrics(clusterMonitor(supervisor), flags, log);
+  await supervisor.run();
 }

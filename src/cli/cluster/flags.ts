@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { type CommonFlags, serverFlags } from '../flags.js';
+import { type CommonFlags, type MetricsFlags, metricsFlags, serverFlags } from '../flags.js';
 
-export interface ClusterFlags extends CommonFlags {
+export interface ClusterFlags extends CommonFlags, MetricsFlags {
   negate?: boolean;
   dryrun?: boolean;
   listQueues?: boolean;
@@ -10,7 +10,7 @@ export interface ClusterFlags extends CommonFlags {
 }
 
 export function clusterFlags(command: Command): Command {
-  serverFlags(command)
+  metricsFlags(serverFlags(command))
     .argument('[groups...]', "queues to serve, such as alpha,beta; one process for each (default: '*', all)")
     .option('-n, --negate', 'serve all queues but those of each group')
     .option('--max-memory <size>', 'replace a process that grows beyond this, such as 512MB', bytes)

@@ -1,10 +1,18 @@
 // What `yardmaster run` does in addition when it is a cluster's child.
+import { sourceOf } from '../../features/monitoring/local.js';
 import { StoredJob } from '../../job/payload.js';
 import type { Launcher } from '../../server/launcher.js';
 import { announceExhaustion } from '../../server/retry.js';
 import { RunningJob } from '../../server/running-job.js';
 import { unpackError } from '../../server/threads/portable.js';
-import { type ChildMessage, type Envelope, MEMBER_VARIABLE, type Obituary } from './messages.js';
+import {
+  type ChildMessage,
+  type ClusterMessage,
+  type Envelope,
+  FIGURES_INTERVAL,
+  MEMBER_VARIABLE,
+  type Obituary,
+} from './messages.js';
 
 /** Call it once signals are handled. In a cluster, it returns a function to call before the first job. */
 export function joinCluster(): ((server: Launcher) => void) | undefined {
@@ -21,8 +29,10 @@ export function joinCluster(): ((server: Launcher) => void) | undefined {
     report(server);
     // Each beat, since its memory grows, and a lost lease changes its identity.
     server.context.events.on('heartbeat', () => report(server));
-    process.on('message', (message: Envelope<Obituary>) => {
-      if (message?.yardmaster) server.context.events.background(mourn(server, message.yardmaster));
+    process.on('message', (envelope: Envelope<ClusterMessage>) => {
+      const message = envelope?.yardmaster;
+      if (message === 'watch') reportFigures(server);
+      else if (message) server.context.events.background(mourn(server, message));
     });
   };
 }
@@ -36,6 +46,14 @@ function report({ identity, context: { config, settings } }: Launcher): void {
     settings: { ...settings, capsules: [] },
     memory: process.memoryUsage.rss(),
   });
+}
+
+function reportFigures(server: Launcher): void {
+  const source = sourceOf(server);
+  const send = () => tell({ health: source.health(), reading: source.read() });
+  send();
+  setInterval(send, FIGURES_INTERVAL);
+  for (const event of ['quiet', 'shutdown'] as const) server.context.events.on(event, send);
 }
 
 function tell(message: ChildMessage): void {

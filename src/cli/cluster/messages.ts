@@ -1,14 +1,18 @@
 // What a cluster and its children say to each other.
 import type { Config, ServerConfig } from '../../config/config.js';
+import type { Reading } from '../../features/monitoring/reading.js';
+import type { Health } from '../../features/monitoring/vitals.js';
 import type { Job } from '../../job/job.js';
 import type { PackedError } from '../../server/threads/portable.js';
-import { MINUTE } from '../../support/duration.js';
+import { MINUTE, SECOND } from '../../support/duration.js';
 
 /** Set in a child's environment, since other programs open IPC channels too. */
 export const MEMBER_VARIABLE = 'YARDMASTER_CLUSTER_MEMBER';
 
 /** An app that takes longer to load and start is taken to hang. */
 export const LONGEST_START = 5 * MINUTE;
+
+export const FIGURES_INTERVAL = SECOND;
 
 /** The app's own code may send anything else down the same channel. */
 export type Envelope<Message> = { yardmaster?: Message } | null;
@@ -23,7 +27,16 @@ export interface Status extends Pick<Config, 'redis' | 'prefix'> {
 }
 
 /** `listening` means that it handles signals. The first status means that it is serving. */
-export type ChildMessage = 'listening' | Status;
+export type ChildMessage = 'listening' | Status | Figures;
+
+/** `watch` asks the child for its figures, from now on. */
+export type ClusterMessage = 'watch' | Obituary;
+
+/** For the cluster's metrics port. */
+export interface Figures {
+  readonly health: Health;
+  readonly reading: Reading;
+}
 
 /** A job that the cluster sent to the dead set. Only a child has the app's handlers. */
 export interface Obituary {

@@ -37,6 +37,10 @@ export class Post {
     this.#holder = this.#appoint(cluster.hire(command));
   }
 
+  get holder(): Child {
+    return this.#holder;
+  }
+
   /** Stops the holder only once its successor is serving. Resolves to whether that happened. */
   async replace(command = this.command): Promise<boolean> {
     if (!this.cluster.isHiring) return false;

@@ -15,6 +15,7 @@ const LONGEST_RECOVERY = SECOND;
 /** The cluster's own process: it starts the children, passes signals on, and clears up after each. */
 export class Supervisor implements Headquarters {
   isHiring = true;
+  onHire: ((child: Child) => void) | undefined;
   #posts: Post[] = [];
   /** Every living child, those on their way in or out too. */
   readonly #children = new Set<Child>();
@@ -32,6 +33,11 @@ export class Supervisor implements Headquarters {
     private readonly log: Log,
   ) {}
 
+  /** For each group, the child that serves it, or last did. */
+  get holders(): Child[] {
+    return this.#posts.map(({ holder }) => holder);
+  }
+
   /** Resolves once a signal has stopped the cluster, and rejects if it gave up. */
   async run(): Promise<void> {
     for (const signal of ['SIGTERM', 'SIGINT'] as const) process.on(signal, () => this.#stop(signal));
@@ -48,6 +54,7 @@ export class Supervisor implements Headquarters {
   hire(command: readonly string[]): Child {
     const child = new Child(command, this.log);
     this.#children.add(child);
+    this.onHire?.(child);
     void child.ready.then((isReady) => {
       if (isReady) child.log.info('A process is serving');
       this.#announceDeaths();

@@ -2,6 +2,8 @@ import { createHash } from 'node:crypto';
 import type { Definition } from '../../job/definition.js';
 import type { Registry } from '../../job/registry.js';
 import type { Router } from '../../routing/router.js';
+import { declaredLimits } from '../gates/gate.js';
+import type { Limit } from '../gates/options.js';
 
 /** A worker as operators see it. Plain JSON. */
 export interface WorkerInfo
@@ -16,6 +18,8 @@ export interface Manifest {
   readonly rules: readonly (readonly [selector: string, queue: string | null])[];
   /** The standard queues, then the extra ones. */
   readonly queues: readonly string[];
+  /** By the family of their gates. */
+  readonly limits: Readonly<Record<string, Limit>>;
 }
 
 export function manifestOf(registry: Registry, router: Router): Manifest {
@@ -23,6 +27,7 @@ export function manifestOf(registry: Registry, router: Router): Manifest {
     workers: registry.all().map(describeWorker).sort(byName),
     rules: router.rules.map(({ selector, queue }) => [selector.text, queue]),
     queues: router.queues,
+    limits: declaredLimits(registry.all()),
   };
 }
 

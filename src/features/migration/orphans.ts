@@ -1,5 +1,6 @@
 import type { Extension, ExtensionFactory, Host } from '../../server/extension.js';
 import { SECOND } from '../../support/duration.js';
+import { listed } from '../../support/listed.js';
 import { Sleeper } from '../../support/sleeper.js';
 import { liveProcesses, servedQueues } from '../manifest/processes.js';
 import { Lock } from './lock.js';
@@ -57,8 +58,7 @@ class OrphanWatch implements Extension {
   }
 
   #warn(queues: readonly string[]): void {
-    const more = queues.length > MOST_NAMED ? ` and ${queues.length - MOST_NAMED} more` : '';
-    const names = `${queues.slice(0, MOST_NAMED).join(', ')}${more}`;
+    const names = listed(queues, MOST_NAMED);
     const finding = queues.length === 1 ? `Queue ${names} has` : `Queues ${names} have`;
     this.host.context.log.warn(
       `${finding} jobs and no listener. Start a server for the jobs, or move them with \`yardmaster migrate\`.`,
