@@ -1,4 +1,4 @@
-import { FlowProducer, Queue, Worker } from 'bullmq';
+import { FlowProducer, Queue, QueueEvents, Worker } from 'bullmq';
 import { Redis } from 'ioredis';
 import { sendInSlices } from './slices.js';
 
@@ -24,6 +24,21 @@ export function open({ url, workers, perform }) {
       const job = (data) => ({ name: workers[index].name, queueName: workers[index].queue, data });
       return new FlowProducer({ connection }).add({ ...job(callback), children: payloads.map(job) });
     },
+
+    // Waiting reads the stream of events, so here it keeps its default length.
+    results: () => ({
+      serve({ concurrency, answer }) {
+        const options = { connection, concurrency, removeOnComplete: { age: 3600 } };
+        return new Worker('answers', async (job) => answer(job.data), options).waitUntilReady();
+      },
+      async caller() {
+        const [queue, events] = [Queue, QueueEvents].map((Class) => new Class('answers', { connection }));
+        await events.waitUntilReady();
+        // Each wait adds a listener.
+        queue.setMaxListeners(0);
+        return async (data) => (await queue.add('answer', data)).waitUntilFinished(events);
+      },
+    }),
 
     async server({ concurrency }) {
       const options = {

@@ -33,6 +33,20 @@ export function open({ url, workers, perform, queuePerWorker = false, traits }) 
       return app.batch({ jobs: payloads.map(job), onSuccess: job(callback) });
     },
 
+    results() {
+      const define = (perform) => app.worker({ name: 'AnswerWorker', keepResult: '1h', perform });
+      return {
+        serve({ concurrency, answer }) {
+          define(async (_job, data) => answer(data));
+          return app.start({ concurrency });
+        },
+        caller() {
+          const Answer = define();
+          return async (data) => Answer.result(await Answer.performAsync(data));
+        },
+      };
+    },
+
     server({ concurrency, onlyQueuesInUse = false }) {
       const queues = onlyQueuesInUse ? [...new Set(defined.map(({ queue }) => queue))] : undefined;
       let running;
