@@ -13,8 +13,7 @@ import { resultRecorder } from './results/recorder.js';
 import { RuleBook } from './rules/book.js';
 import { sharedQueueCheck } from './sidekiq/shared-queues.js';
 import { statisticsReporter } from './statistics/reporter.js';
-import { expiry } from './time-limits/expiry.js';
-import { timeouts } from './time-limits/timeouts.js';
+import { timeLimits } from './time-limits/extension.js';
 
 const trafficControl: ExtensionFactory = ({ context }) => {
   const rules = new RuleBook(context);
@@ -32,8 +31,7 @@ export const EXTENSIONS: readonly ExtensionFactory[] = [
   timekeeper,
   resultRecorder,
   (host) => new Cancellation(host, ({ stored }) => batchMarkOf(stored)),
-  expiry,
+  timeLimits,
   trafficControl,
-  timeouts,
   checkpoints,
 ];

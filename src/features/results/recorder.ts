@@ -36,8 +36,8 @@ export const resultRecorder: ExtensionFactory = () => {
 };
 
 /** The job's own tie comes before its worker's option. */
-function keepOf({ stored, worker }: Task): number | undefined {
-  const keep = stored.tie('result') ?? worker.features.keepResult;
+function keepOf({ ticket, stored, worker }: Task): number | undefined {
+  const keep = (ticket.tied && stored.tie('result')) ?? worker.features.keepResult;
   return typeof keep === 'number' && Number.isSafeInteger(keep) && keep > 0 ? keep : undefined;
 }
 

@@ -1,22 +1,9 @@
-import type { ExtensionFactory } from '../../server/extension.js';
-import type { Screen } from '../../server/intake.js';
-import { type RunWrapper, type Task, wrapRun } from '../../server/task.js';
+import type { RunWrapper, Task } from '../../server/task.js';
 import { formatDuration } from '../../support/duration.js';
 import { YardmasterError } from '../../support/errors.js';
-import { timeoutOf } from './options.js';
 
-const screen: Screen = {
-  detains(task) {
-    const ms = timeoutOf(task.stored, task.worker);
-    if (ms) wrapRun(task, limitTo(ms, task));
-    return false;
-  },
-};
-
-/** Interrupts a run that takes longer than its `timeout`. */
-export const timeouts: ExtensionFactory = () => ({ screen });
-
-function limitTo(ms: number, task: Task): RunWrapper {
+/** Interrupts a run that takes longer than `ms`. */
+export function limitTo(ms: number, task: Task): RunWrapper {
   return async (run, slot) => {
     const deadline = performance.now() + ms;
     const interrupt = () => slot.interrupt(task, timedOut(task.job.worker, ms));
