@@ -67,7 +67,34 @@ test('a job that its server hands back shows as queued', async ({ app }) => {
   expect(await Long.status(jid)).toEqual({ state: 'queued', attempt: 1 });
 });
 
+test('a job that is retried from the dead set keeps its cursor, and gives a new result', async ({ app }) => {
+  const perform = (job) =>
+    job.cursor ?? job.checkpoint('half way').then(() => Promise.reject(new Fatal('no')));
+  const Import = app.worker({ name: 'Import', keepResult: true, perform });
+  const jid = await Import.performAsync();
+  await app.start();
+  await expect(Import.result(jid)).rejects.toThrow('no');
+
+  await app.admin.retryAll({ state: 'dead' });
+  expect(await Import.result(jid)).toBe('half way');
+});
+
 describe('result rejects', () => {
+  test("when crashes kill the job, another client's too", async ({ newApp, project, redis }) => {
+    const crash = `app.worker({ name: 'Crash', keepResult: true, async perform(job) {
+      await job.checkpoint(1);
+      process.kill(process.pid, 'SIGKILL');
+    } });`;
+    project.write({ 'jobs.js': appModule(false, crash, "lease: '2s'") });
+    await redis.lpush('queue:default', rubyJob('Crash', 'ruby'));
+    await project.yardmaster(['run', '-r', 'jobs.js']).exited;
+
+    const app = newApp({ maxCrashes: 1, lease: '2s' });
+    await app.start();
+    const result = app.worker({ name: 'Crash', keepResult: true }).result('ruby');
+    await expect(result).rejects.toThrow(/killed by crashes/);
+  });
+
   test.for([1, false])('with the final error, under retry: %s', async (retry, { app }) => {
     const perform = (job) =>
       Promise.reject(Object.assign(new TypeError(`try ${job.attempt}`), { code: 'E1' }));

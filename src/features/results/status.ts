@@ -81,7 +81,7 @@ export function resultOf({ state, result, error }: JobStatus, jid: string): unkn
 }
 
 function failed(error: JobStatus['error']): YardmasterError {
-  const unexplained = 'The job died with its process, or no server knew its worker. See the dead set.';
+  const unexplained = 'The job was killed by crashes or an operator, or had no worker. See the dead set.';
   const failure = new YardmasterError('JOB_FAILED', error?.message ?? unexplained, { cause: error });
   return Object.assign(failure, { name: error?.name ?? failure.name });
 }
