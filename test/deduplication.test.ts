@@ -1,6 +1,7 @@
 import { expect } from 'vitest';
 import { Fatal } from 'yardmaster';
 import { latch, test } from './support/fixtures.js';
+import { gateKeys } from './support/gates.js';
 
 const locks = (redis) => redis.keys('yardmaster:[lt][ow][ci][kn]:*');
 
@@ -46,6 +47,22 @@ test("until 'executing', a twin is taken as soon as the job runs", async ({ app 
   await Index.performAsync();
   await app.start();
   await expect.poll(() => new Set(jids).size).toBe(20);
+});
+
+test('a job that a server claims ahead and returns unstarted still has its lock', async ({ app, redis }) => {
+  const [started, go] = [[], latch()];
+  const Quick = app.worker({ name: 'Quick', perform() {} });
+  const Sync = app.worker({ name: 'Sync', deduplicate: true, perform: (_job, n) => started.push(n) && go });
+  await Quick.performBulk(Array.from({ length: 500 }, () => []));
+  const jids = await Sync.performBulk([[0], [1], [2], [3]]);
+  await app.start({ concurrency: 1 });
+  await expect.poll(async () => [started.length, await redis.llen('queue:default')]).toEqual([1, 3]);
+
+  const waiting = [0, 1, 2, 3].filter((n) => n !== started[0]);
+  expect(await Sync.performBulk(waiting.map((n) => [n]))).toEqual(waiting.map((n) => jids[n]));
+  go.open();
+  await expect.poll(() => started.toSorted()).toEqual([0, 1, 2, 3]);
+  await expect.poll(() => gateKeys(redis)).toEqual([]);
 });
 
 test("until 'executed', the lock covers the run and its retries", async ({ app, redis }) => {
