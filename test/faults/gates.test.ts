@@ -56,6 +56,27 @@ test.concurrent('a killed server’s permits come back, and its jobs keep their 
   await expect.poll(() => fleet.ids('finish').slice(6)).toEqual([9, 9]);
 });
 
+test.concurrent('a killed server’s job does not wait behind its key’s whole backlog', async ({
+  app,
+  fleet,
+  project,
+  redis,
+  expect,
+}) => {
+  await app.worker({ name: 'Limited' }).performBulk(numbered(50));
+  const victim = await serve(project, { lease: '1s' });
+  await expect.poll(() => fleet.ids('start')).toEqual([0, 1]);
+  await expect.poll(() => parked(redis)).toEqual({ default: 48 });
+  await victim.kill('SIGKILL');
+
+  const heir = await serve(project);
+  await expect.poll(() => fleet.ids('start', heir)).toHaveLength(2);
+  await expect.poll(() => parked(redis)).toEqual({ default: 48 });
+  const next = await redis.zrange('yardmaster:line:default concurrency:Limited/flood', 0, 1);
+  const first = [...fleet.ids('start', heir), ...next.map((member) => JSON.parse(member.slice(19)).args[0])];
+  expect(first.toSorted()).toEqual([0, 1, 2, 3]);
+});
+
 test.concurrent('a job that dies as poison frees its lock and its permit', async ({
   app,
   project,

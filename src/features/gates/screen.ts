@@ -1,4 +1,3 @@
-import type { Ticket } from '../../server/claim.js';
 import type { Intake, Screen } from '../../server/intake.js';
 import { failUnstarted } from '../../server/outcome.js';
 import type { Settlement } from '../../server/settlement.js';
@@ -36,7 +35,7 @@ export class GateScreen implements Screen {
 
     pass?.exchange(gates);
     intake.ask(task);
-    this.#keeperOf(intake).ask(task, gates, pass?.place ?? placeOf(task.ticket));
+    this.#keeperOf(intake).ask(task, gates, pass?.place ?? placeOf(task));
     return true;
   }
 
@@ -68,7 +67,11 @@ export class GateScreen implements Screen {
   }
 }
 
-/** Nineteen digits that sort jobs in the order in which they left their queue, whichever process took them. */
-function placeOf({ claim, index }: Ticket): string {
-  return `${claim.time}${String(index).padStart(3, '0')}`;
+/**
+ * Nineteen digits that sort jobs in the order in which they left their queue, whichever process took them.
+ * One that a crash returned to the head of its queue goes to the head of its line too.
+ */
+function placeOf({ ticket: { claim, index }, stored }: Task): string {
+  const place = `${claim.time}${String(index).padStart(3, '0')}`;
+  return stored.fields.crashes === undefined ? place : `0${place.slice(1)}`;
 }
