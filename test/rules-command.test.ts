@@ -68,6 +68,7 @@ test('a refused command says why, and makes no rule', async ({ app, project }) =
     [['hold'], 2, /needs a selector or a queue/],
     [['hold', '*', '--arg', 'acme'], 2, /PATH=VALUE/],
     [['hold', '*', '--arg', '0=a', '--arg', '0=b'], 2, /twice/],
+    [['hold', '--queue', 'golf', '--queue', 'alpha'], 2, /one queue/],
     [['throttle', '*', '--concurrency', 'many'], 2, /whole number/],
     [['hold', 'worker_name=WebhokWorker'], 1, /Did you mean "WebhookWorker"/],
     [['release', 'abc'], 1, /no rule "abc"/],

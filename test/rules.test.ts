@@ -1,4 +1,5 @@
 import { hostname, userInfo } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished } from 'vitest';
 import { latch, test } from './support/fixtures.js';
 import { gateKeys, parked, pushForeign, range, shortestWindow } from './support/gates.js';
@@ -116,6 +117,21 @@ describe('a hold', () => {
 
     await app.admin.release(id);
     await expect.poll(() => column(runs, 'arg').slice(4)).toEqual(range(10).slice(3));
+  });
+
+  test('released at a rate, paces jobs that are far back in their queue', async ({ app, redis }) => {
+    const runs = [];
+    const Hook = recorder(app, runs);
+    const Slow = app.worker({ name: 'Slow', perform: () => sleep(100) });
+    const { id } = await app.admin.hold(HOOK);
+    await Slow.performBulk(numbered(15));
+    await Hook.performBulk(numbered(6));
+    await app.admin.release(id, { rate: '2/100ms' });
+    await app.start({ concurrency: 1 });
+
+    await expect.poll(() => column(runs, 'arg')).toEqual(range(6));
+    expect(shortestWindow(column(runs, 'at'), 2)).toBeGreaterThanOrEqual(100);
+    await expect.poll(() => gateKeys(redis)).toEqual([]);
   });
 
   test('binds the jobs that a busy server has claimed ahead', async ({ app, newApp, redis }) => {
@@ -367,6 +383,7 @@ test('a mistake in a rule is refused with its cause', async ({ app }) => {
     ['throttle', { ...HOOK, rate: '1/s', concurrency: 1 }, /either a rate/],
     ['throttle', { ...HOOK, rate: '100' }, /a rate such as/],
     ['throttle', { ...HOOK, rate: '5/10' }, /a rate such as/],
+    ['throttle', { ...HOOK, rate: '100/sec' }, /a rate such as .* not "100\/sec"/],
     ['throttle', { ...HOOK, rate: '0/s' }, /from 1 to/],
     ['reroute', HOOK, /needs a queue/],
     ['reroute', { queue: 'golf', to: 'golf' }, /to itself/],

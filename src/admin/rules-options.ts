@@ -59,12 +59,13 @@ export interface Request {
 }
 
 const MOST_ARGS = 20;
+const RATE = /^(\d+)\/((?:\d.*)?(?<![a-z])(?:ms|[smhdw]))$/;
 
 const shortText = matching(/^.{0,1000}$/s, 'at most 1,000 characters');
 
 export const rate: Reader<Rate> = (value, place) => {
-  const [, count, length, unit] = /^(\d+)\/(\d*)(.+)$/.exec(typeof value === 'string' ? value : '') ?? [];
-  const given = count && /[a-z]/.test(unit ?? '') ? { limit: +count, per: `${length || 1}${unit}` } : value;
+  const [, count, length] = (typeof value === 'string' && RATE.exec(value)) || [];
+  const given = count && length ? { limit: +count, per: /^\d/.test(length) ? length : `1${length}` } : value;
   const { limit, per } = isRecord(given)
     ? options({ limit: permitCount, per: rateWindow })(given, place)
     : {};

@@ -1,7 +1,13 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
 import { appFlags, collect, redisFlags } from './flags.js';
 
 const load = () => import('./rules.js');
+
+/** Commander would keep the last, and leave the other queues running. */
+function oneQueue(name: string, earlier: string | undefined): string {
+  if (earlier !== undefined) throw new InvalidArgumentError('A rule has one queue. Make a rule for each.');
+  return name;
+}
 
 export function addRuleCommands(program: Command): void {
   const command = (name: 'hold' | 'throttle' | 'reroute' | 'drop', description: string) =>
@@ -13,7 +19,7 @@ export function addRuleCommands(program: Command): void {
         'only jobs with this argument, such as 0.tenant=acme; repeat it for more',
         collect,
       )
-      .option('--queue <name>', 'only jobs from this queue')
+      .option('--queue <name>', 'only jobs from this queue', oneQueue)
       .option('--for <duration>', 'how long the rule lasts, such as 30m (default: until it is released)')
       .option('--reason <text>', 'why, for other operators')
       .option('--by <name>', 'who (default: user@host)')

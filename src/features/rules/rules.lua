@@ -3,6 +3,9 @@
 --#include ../gates/line.lua
 
 local HISTORY_LENGTH = 200
+-- In milliseconds: how often a pace looks for jobs that servers have yet to reach, and for how long, as
+-- some queue may have no server.
+local LOOK_INTERVAL, LONGEST_LOOKING = 500, 24 * 3600 * 1000
 
 local rules_key, hits_key, history_key = own .. "rules", own .. "rules:hits", own .. "rules:history"
 local rules_version_key = own .. "rules:version"
@@ -27,16 +30,48 @@ local function hits_of(id)
   return tonumber(redis.call("HGET", hits_key, id) or 0)
 end
 
+local function is_any_queued_since(time)
+  for _, queue in ipairs(redis.call("SMEMBERS", prefix .. "queues")) do
+    -- Some other program's key may be of another type.
+    local job = redis.pcall("LINDEX", queue_key(queue), -1)
+    local stamp = type(job) == "string" and tonumber(string.match(job, '"enqueued_at": ?([%d.]+)') or "")
+    -- Sidekiq 8 writes milliseconds.
+    if stamp and (stamp < 1e11 and stamp * 1000 or stamp) <= time then
+      return true
+    end
+  end
+  return false
+end
+
+-- Jobs from before a rule's end may be far back in their queues. When the last has been claimed, it gets
+-- one more interval to reach the gate.
+local function awaits_stragglers(id, rule)
+  if now < (rule.nextLookAt or 0) then
+    return true
+  elseif rule.isCaughtUp then
+    return false
+  end
+  local ended = rule.releasedAt or rule.expiresAt
+  rule.nextLookAt = math.floor(now) + LOOK_INTERVAL
+  rule.isCaughtUp = now > ended + LONGEST_LOOKING or not is_any_queued_since(ended)
+  redis.call("HSET", rules_key, id, cjson.encode(rule))
+  return true
+end
+
 -- While jobs are going on at a rate, more may be about to join them.
-local function is_in_use(id)
+local function is_in_use(id, rule)
   local family = "rule:" .. id
   local gate = family .. "/"
-  return waiting_in(family) > 0 or limit_of(gate).per and redis.call("EXISTS", starts_key(gate), gate_state(gate).key) > 0
+  if waiting_in(family) > 0 then
+    return true
+  end
+  return limit_of(gate).per
+    and (awaits_stragglers(id, rule) or redis.call("EXISTS", starts_key(gate), gate_state(gate).key) > 0)
 end
 
 local function retire_if_done(id)
   local rule = read_rule(id)
-  if rule and has_ended(rule) and not is_in_use(id) then
+  if rule and has_ended(rule) and not is_in_use(id, rule) then
     rule.hits = hits_of(id)
     redis.call("LPUSH", history_key, cjson.encode(rule))
     redis.call("LTRIM", history_key, 0, HISTORY_LENGTH - 1)
