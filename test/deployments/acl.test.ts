@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect } from 'vitest';
 import { test } from '../support/cli.js';
-import { expectToWork } from '../support/deployments.js';
+import { expectToControlTraffic, expectToWork } from '../support/deployments.js';
 
 const [documented] = readFileSync('docs/redis.md', 'utf8').match(/^ACL SETUSER .*/m);
 
@@ -25,6 +25,7 @@ test("the manual's user can do everything, and is denied nothing", async ({
   const jid = await Doomed.performAsync();
 
   await expectToWork(app);
+  await expectToControlTraffic(app);
 
   expect(deaths).toEqual([jid]);
   expect(await redis.acl('LOG')).toEqual([]);

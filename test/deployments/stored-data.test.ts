@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, onTestFinished } from 'vitest';
 import { test } from '../support/cli.js';
+import { expectToControlTraffic } from '../support/deployments.js';
 
 /** The names in the first column of the page's tables. */
 const listed = readFileSync('docs/stored-data.md', 'utf8')
@@ -33,6 +34,7 @@ test('the manual lists every key and job field that a busy app writes', async ({
   await redis.config('SET', 'notify-keyspace-events', 'En');
   await listener.subscribe('__keyevent@0__:new');
 
+  await expectToControlTraffic(newApp({ prefix: 'app:' }));
   project.write({ 'jobs.js': JOBS });
   const app = newApp({ prefix: 'app:' });
   const enqueue = (name, options = {}) => app.worker({ name }).set(options).performAsync();
@@ -41,7 +43,9 @@ test('the manual lists every key and job field that a busy app writes', async ({
   await project.serve(['-r', 'jobs.js']);
   await enqueue('Quick', { delay: '1ms' });
   await enqueue('Slow');
-  await enqueue('Fails', { retry: 1, context: { tenant: 7 } });
+  await app.admin.reroute({ selector: 'worker_name=Fails', to: 'golf' });
+  const Fails = app.worker({ name: 'Fails', deduplicate: true });
+  await Fails.set({ retry: 1, context: { tenant: 7 } }).performAsync();
   await enqueue('Unknown');
 
   await expect.poll(() => redis.zcard('app:dead')).toBe(2);

@@ -4,6 +4,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Redis } from 'ioredis';
 import { expect, onTestFinished } from 'vitest';
+import { RetryLater } from 'yardmaster';
+import { latch } from './fixtures.js';
 import { RedisServer } from './redis-server.js';
 
 /** Replicas would otherwise wait five seconds for their first copy. */
@@ -88,6 +90,39 @@ export async function expectToWork(app) {
 
   await expect.poll(() => runs.toSorted()).toEqual(['later', 'now', 'retried']);
   await expect.poll(() => beats).toBeGreaterThan(1);
+  await server.stop();
+}
+
+/** Takes jobs through limits, locks and every kind of rule. */
+export async function expectToControlTraffic(app) {
+  const [runs, go] = [[], latch()];
+  const Gated = app.worker({
+    name: 'Gated',
+    concurrency: { limit: 1, key: () => 'acme' },
+    rateLimit: { limit: 100, per: '1s' },
+    deduplicate: { until: 'executed', rerun: true },
+    async perform(job, word) {
+      runs.push(`${word} ${job.queue}`);
+      if (runs.length === 1) throw new RetryLater('10ms', { pauseKey: true });
+      await go;
+    },
+  });
+  const [{ admin }, selector] = [app, 'worker_name=Gated'];
+  const server = await app.start({ lease: '500ms' });
+  const hold = await admin.hold({ selector });
+  await Gated.performBulk([['kept'], ['spam']]);
+  await expect.poll(() => admin.rules()).toMatchObject([{ waiting: 2 }]);
+  expect(await admin.drop({ selector, dryRun: true })).toMatchObject({ total: 2 });
+  await admin.drop({ selector, args: { 0: 'spam' } });
+  await admin.throttle({ selector, rate: '100/s' });
+  await admin.reroute({ selector, to: 'golf' });
+  await admin.release(hold.id, { rate: '100/s' });
+
+  await expect.poll(() => runs).toHaveLength(2);
+  await Gated.performAsync('kept');
+  go.open();
+  await expect.poll(() => runs).toEqual(Array(3).fill('kept golf'));
+  for (const { id } of await admin.rules()) await admin.release(id);
   await server.stop();
 }
 
