@@ -368,6 +368,17 @@ test.for([
   ]);
 });
 
+test('a rule about a queue that Sidekiq serves says so', async ({ app, redis }) => {
+  recorder(app, []);
+  await redis.sadd('processes', 'ruby:1:0');
+  await redis.hset('ruby:1:0', { info: JSON.stringify({ queues: ['golf'] }), beat: Date.now() / 1000 });
+
+  await expect(app.admin.reroute({ ...HOOK, to: 'golf' })).rejects.toThrow('Sidekiq is serving queue golf');
+  expect((await app.admin.hold({ queue: 'golf' })).warnings).toEqual([
+    expect.stringMatching(/Ruby's do not/),
+  ]);
+});
+
 test('a mistake in a rule is refused with its cause', async ({ app }) => {
   recorder(app, []);
   for (const [action, options, message] of [

@@ -6,6 +6,7 @@ import type { Action, Rule, Terms } from '../features/rules/rule.js';
 import { Scope } from '../features/rules/scope.js';
 import { addRule, noteSwept, readRules, releaseRule } from '../features/rules/store.js';
 import { Survey } from '../features/rules/survey.js';
+import { isOurs } from '../features/statistics/capacity.js';
 import type { Runtime } from '../server/runtime.js';
 import { YardmasterError } from '../support/errors.js';
 import { boolean, options, Place, quote } from '../support/options.js';
@@ -32,6 +33,7 @@ interface Site {
   readonly workers: readonly WorkerInfo[];
   readonly queues: readonly string[];
   readonly served: ReadonlySet<string>;
+  readonly servedByRuby: ReadonlySet<string>;
 }
 
 export async function makeRule(
@@ -50,7 +52,7 @@ export async function makeRule(
 
   const reach = {
     workers: matched.map(({ name }) => name),
-    warnings: [...warnings, ...doubts, ...caveats(matched)],
+    warnings: [...warnings, ...doubts, ...caveats(terms, site, matched)],
   };
   const backlog = async () =>
     new Backlog(connection, await Survey.take(connection, site.workers), site.queues, terms);
@@ -102,7 +104,8 @@ async function describeSite({ connection, registry, config }: Runtime): Promise<
     ...workers.map(({ queue }) => queue),
     ...served,
   ];
-  return { workers, served, queues: [...new Set(queues)] };
+  const servedByRuby = servedQueues(processes.filter((process) => !isOurs(process)));
+  return { workers, served, servedByRuby, queues: [...new Set(queues)] };
 }
 
 /** Why the rule may be a slip. */
@@ -120,13 +123,17 @@ function* doubtsAbout(
   }
   if (queue && !site.queues.includes(queue)) yield `There is no queue ${queue}.${guess(queue, site.queues)}`;
   if (to && !site.served.has(to)) yield `No server is listening to queue ${to}, so its jobs would not run.`;
+  if (to && site.servedByRuby.has(to) && matched.some(({ canPerform }) => canPerform))
+    yield `Sidekiq is serving queue ${to}, and would take jobs that are Yardmaster's to perform.`;
 }
 
-function caveats(matched: readonly WorkerInfo[]): string[] {
+function caveats({ queue }: Terms, site: Site, matched: readonly WorkerInfo[]): string[] {
+  const whoObeys = "Only Yardmaster's servers obey rules, and Ruby's do not.";
+  if (queue && site.servedByRuby.has(queue)) return [`Sidekiq is serving queue ${queue}. ${whoObeys}`];
   const elsewhere = matched.filter(({ canPerform }) => !canPerform);
   if (elsewhere.length === 0) return [];
   const who = `${elsewhere[0]?.name}${elsewhere.length > 1 ? ` and ${elsewhere.length - 1} more` : ''}`;
-  return [`No known server can perform ${who}. Only Yardmaster's servers obey rules, and Ruby's do not.`];
+  return [`No known server can perform ${who}. ${whoObeys}`];
 }
 
 function guess(word: string, choices: readonly string[]): string {
