@@ -197,6 +197,22 @@ describe('a worker', () => {
     expect([sampled, Math.round(named(workers, 'Flood').enqueued / 1000)]).toEqual([true, 10]);
   });
 
+  test('has its expired jobs counted, and strangers share one name', async ({ app, redis }) => {
+    app.worker({ name: 'Fresh', expiresIn: '1s', perform() {} });
+    const times = { created_at: secondsAgo(60), enqueued_at: secondsAgo(60), expires_in_ms: 1000 };
+    await fill(redis, 'default', ...['Fresh', 'A', 'B'].map((name) => stored({ class: name, ...times })));
+    await app.start();
+    await expect
+      .poll(() => app.admin.stats())
+      .toMatchObject({
+        totals: { expired: 3, processed: 0 },
+        workers: [
+          { name: '(unknown)', expired: 2 },
+          { name: 'Fresh', expired: 1 },
+        ],
+      });
+  });
+
   test('is counted among hundreds, in keys that all expire', async ({ newApp, redis }) => {
     const app = newApp();
     await app.enqueue(range(552).map((n) => app.worker({ name: `W${n}`, perform() {} }).job()));

@@ -1,9 +1,12 @@
-import type { Definition } from '../../job/definition.js';
+import { type Definition, placeholder } from '../../job/definition.js';
 import type { Observer } from '../../server/observer.js';
 import type { Task } from '../../server/task.js';
 import type { RedisClock } from '../../store/clock.js';
 import { countAttempt, EXPIRED, increase, TALLY_LENGTH } from './tally.js';
 import { TARGETS, type Targets } from './targets.js';
+
+/** A job of any name can expire, and each would otherwise add a cell. */
+const UNKNOWN = placeholder('(unknown)');
 
 /** The attempts of one worker's jobs from one queue, since the server started. */
 export interface Cell {
@@ -21,18 +24,18 @@ export class Recorder implements Observer {
   constructor(private readonly clock: RedisClock) {}
 
   attempted(task: Task, hasFailed: boolean, startedAt: number, runTime: number): void {
-    const { tally, targets } = this.#cellOf(task);
+    const { tally, targets } = this.#cellOf(task.worker, task.job.queue);
     const enqueuedAt = task.stored.time('enqueued_at');
     // Another client's clock may be ahead of Redis's.
     const wait = enqueuedAt === undefined ? undefined : Math.max(0, this.clock.at(startedAt) - enqueuedAt);
     countAttempt(tally, targets, wait, runTime, hasFailed);
   }
 
-  expired(task: Task): void {
-    increase(this.#cellOf(task).tally, EXPIRED, 1);
+  expired({ worker, job }: Task): void {
+    increase(this.#cellOf(worker.perform ? worker : UNKNOWN, job.queue).tally, EXPIRED, 1);
   }
 
-  #cellOf({ worker, job: { queue } }: Task): Cell {
+  #cellOf(worker: Definition, queue: string): Cell {
     const cells = this.#byWorker.get(worker.name) ?? [];
     for (const cell of cells) {
       if (cell.queue !== queue) continue;
