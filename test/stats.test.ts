@@ -193,7 +193,9 @@ describe('a worker', () => {
     });
 
     await Flood.performBulk(range(10_000).map(() => []));
+    await app.worker({ name: 'Reset', urgency: 'high' }).performBulk([[], [], []]);
     const { sampled, workers } = await app.admin.stats();
+    expect(named(workers, 'Reset').enqueued).toBe(3);
     expect([sampled, Math.round(named(workers, 'Flood').enqueued / 1000)]).toEqual([true, 10]);
   });
 

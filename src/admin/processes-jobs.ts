@@ -12,6 +12,7 @@ export interface RunningJobInfo {
   readonly args: readonly Json[];
   /** In milliseconds, to the second. */
   readonly startedAt: number;
+  /** At the process's last heartbeat. */
   readonly runningFor: number;
 }
 
@@ -30,7 +31,7 @@ export async function longestRunning(
   connection: Connection,
   identity: string,
   most: number,
-  now: number,
+  beatAt: number,
 ): Promise<RunningJobInfo[]> {
   let entries: Entry[] = [];
   for (const name of HASHES)
@@ -41,7 +42,7 @@ export async function longestRunning(
     if (!(job instanceof StoredJob)) return [];
     const excerpt = new Excerpt(ROOM);
     const [jid, worker] = [excerpt.text(job.fields.jid), excerpt.text(job.workerName)];
-    const runningFor = Math.max(0, Math.floor((now - startedAt) / SECOND) * SECOND);
+    const runningFor = Math.max(0, Math.floor((beatAt - startedAt) / SECOND) * SECOND);
     return { jid, worker, queue, args: excerpt.list(job.args), startedAt, runningFor };
   });
 }

@@ -58,11 +58,15 @@ export async function processes({ connection }: Runtime, given: ProcessesOptions
   const { jobs = 10 } = readOptions(given, Place.inCode('processes()'));
   const [live, now] = await Promise.all([liveProcesses(connection), redisTime(connection)]);
   return Promise.all(
-    live.map(async (process) => ({
-      ...describe(process, now),
-      jobs:
-        jobs > 0 && busyIn(process) > 0 ? await longestRunning(connection, process.identity, jobs, now) : [],
-    })),
+    live.map(async (process) => {
+      const info = describe(process, now);
+      const isWorthReading = jobs > 0 && info.busy > 0;
+      const beatAt = now - info.heartbeatAge;
+      return {
+        ...info,
+        jobs: isWorthReading ? await longestRunning(connection, info.identity, jobs, beatAt) : [],
+      };
+    }),
   );
 }
 

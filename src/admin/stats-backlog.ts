@@ -2,7 +2,8 @@ import type { StoredJob } from '../job/payload.js';
 import type { Runtime } from '../server/runtime.js';
 import { Matcher } from './search/matcher.js';
 import { sample } from './search/sample.js';
-import { findShelves, type JobState } from './search/shelves.js';
+import { findShelves, type JobState, type Shelf } from './search/shelves.js';
+import type { Entry } from './search/slice.js';
 
 const SAMPLE_SIZE = 2000;
 const LONGEST_NAME = 200;
@@ -21,13 +22,24 @@ export interface Sightings {
   readonly jobs: readonly Sighting[];
 }
 
-/** The jobs in a state, or if they are many, the sample that `backlog()` would take. */
+/** The jobs in a state, or where they are many, a sample like that of `backlog()`. */
 export async function sight(runtime: Runtime, state: JobState): Promise<Sightings> {
-  const shelves = await findShelves(runtime, { states: [state] });
   const terms = { matcher: new Matcher({}, new Map()), most: SAMPLE_SIZE };
   const jobs: Sighting[] = [];
-  const { sampled } = await sample(runtime.connection, shelves, terms, ({ job, queue }, weight) => {
+  const visit = ({ job, queue }: Entry, weight: number) => {
     if (job) jobs.push({ job, worker: job.workerName.slice(0, LONGEST_NAME), queue, weight });
-  });
-  return { sampled, jobs };
+  };
+  const groups = byMagnitude(await findShelves(runtime, { states: [state] }));
+  const coverages = await Promise.all(groups.map((group) => sample(runtime.connection, group, terms, visit)));
+  return { sampled: coverages.some(({ sampled }) => sampled), jobs };
+}
+
+/** In one sample with a flood, a short queue would be missed, or stand for a hundredth of the flood. */
+function byMagnitude(shelves: readonly Shelf[]): Shelf[][] {
+  const groups: Shelf[][] = [];
+  for (const shelf of shelves) {
+    const digits = String(shelf.size).length;
+    groups[digits] = [...(groups[digits] ?? []), shelf];
+  }
+  return Object.values(groups);
 }

@@ -14,7 +14,7 @@ export interface Stats {
   readonly at: number;
   /** The start of the window: of a whole minute, or of a whole hour if it is over ten minutes long. */
   readonly since: number;
-  /** Over 2,000 jobs are queued, so each worker's `enqueued` and `oldestWait` are estimates from a sample. */
+  /** Too many jobs are queued to read them all, so some workers' `enqueued` and `oldestWait` are estimates from a sample. */
   readonly sampled: boolean;
   readonly totals: Totals;
   /** Those with jobs, workers or recent attempts. Worst first: unserved, then by wait against target. */

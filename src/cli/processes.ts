@@ -35,7 +35,7 @@ function show(all: readonly ProcessInfo[]): string[] {
   const rows = longest.map(({ runningFor, worker, jid, identity, args }) => {
     const text = JSON.stringify(args);
     const cut = text.length > LONGEST_ARGUMENTS ? `${text.slice(0, LONGEST_ARGUMENTS)}…` : text;
-    return [formatDuration(runningFor), worker, jid, identity, cut];
+    return [runningFor > 0 ? formatDuration(runningFor) : '<1s', worker, jid, identity, cut];
   });
   return [...lines, '', ...table([['RUNNING', 'WORKER', 'JID', 'PROCESS', 'ARGUMENTS'], ...rows])];
 }

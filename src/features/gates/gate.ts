@@ -36,16 +36,6 @@ export function declaredGates({ name, features }: Definition, args: readonly unk
   return gates;
 }
 
-/** The limits that workers declare, by family. */
-export function declaredLimits(workers: readonly Definition[]): Record<string, Limit> {
-  const entries = workers.flatMap(({ name, features }) =>
-    KINDS.flatMap((kind) =>
-      features[kind] ? [[`${kind}:${name}`, (features[kind] as DeclaredLimit).limit]] : [],
-    ),
-  );
-  return Object.fromEntries(entries.sort());
-}
-
 /** The limit that this code gives a family: null for none, and undefined if it is not ours to say. */
 export function declaredLimit(registry: Registry, family: string): Limit | null | undefined {
   const [, kind = '', name = ''] = /^(\w+):(.*)$/.exec(family) ?? [];

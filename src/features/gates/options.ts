@@ -1,3 +1,4 @@
+import type { Definition } from '../../job/definition.js';
 import { DAY, type Duration, durationBetween } from '../../support/duration.js';
 import { integer, options, type Reader } from '../../support/options.js';
 import { type KeyFunction, keyFunction } from '../job-key.js';
@@ -48,3 +49,13 @@ const rateLimit: Reader<DeclaredLimit> = (value, place) => {
 };
 
 export const LIMIT_OPTIONS = { concurrency, rateLimit };
+
+/** The limits that workers declare, by the family of their gates. */
+export function declaredLimits(workers: readonly Definition[]): Record<string, Limit> {
+  const entries = workers.flatMap(({ name, features }) =>
+    Object.keys(LIMIT_OPTIONS).flatMap((kind) =>
+      features[kind] ? [[`${kind}:${name}`, (features[kind] as DeclaredLimit).limit]] : [],
+    ),
+  );
+  return Object.fromEntries(entries.sort());
+}
