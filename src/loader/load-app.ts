@@ -1,8 +1,8 @@
 import { createJiti } from 'jiti';
 import type { Yardmaster } from '../app.js';
 import { APP } from '../client/worker.js';
+import { whileLoading } from '../config/loading.js';
 import { firstError, LoadError } from './load-error.js';
-import { whileLoading } from './loading.js';
 import { invalidApp, sourceFiles } from './source-files.js';
 
 /** Loads a TypeScript or JavaScript file, or a folder of them less its tests, and finds the app that it exports. */
