@@ -263,6 +263,25 @@ describe('an action on all matches', () => {
   });
 });
 
+test('a batch goes on when its jobs are killed, retried and deleted', async ({ app }) => {
+  const [Part, Report] = [app.worker({ name: 'Part' }), app.worker({ name: 'Report' })];
+  await Part.performAsync(0);
+  await app.batch({ jobs: [Part.job(1), Part.job(2)], onComplete: Report.job() });
+  const [{ id }] = await app.admin.batches();
+  const counts = () => app.admin.batch(id);
+
+  await app.admin.killAll({ batch: id, args: { 0: 1 } });
+  expect(await counts()).toMatchObject({ pending: 1, failed: 1 });
+  await app.admin.retryAll({ batch: id });
+  expect(await counts()).toMatchObject({ pending: 2, failed: 0 });
+  await app.admin.deleteAll({ batch: id });
+  expect(await counts()).toMatchObject({ pending: 0, dropped: 2 });
+  expect((await app.admin.jobs()).jobs).toMatchObject([
+    { worker: 'Part', batch: null },
+    { worker: 'Report' },
+  ]);
+});
+
 describe('a deduplication lock', () => {
   test.for([
     ['deleted', (admin, jid) => admin.delete(jid)],

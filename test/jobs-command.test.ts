@@ -50,6 +50,17 @@ test("shows a job's data as text, without its secrets", async ({ jobs, redis }) 
   expect(await jobs('show', 'j1')).toMatchObject({ code: 1, stderr: expect.stringContaining('No job "j1"') });
 });
 
+test('cancels a job, which then says so until it is deleted', async ({ app, jobs, redis }) => {
+  const jid = await app.worker({ name: 'Webhook' }).performIn('1h');
+  const { id } = await app.admin.hold({ selector: '*' });
+  expect(JSON.parse((await jobs('cancel', jid, '--json')).stdout)).toEqual({ jid });
+  expect((await jobs('show', jid)).stdout).toMatch(
+    new RegExp(`Why +It was cancelled.*\\n +Rule ${id} will hold it`),
+  );
+  await app.admin.delete(jid);
+  expect(await redis.exists('yardmaster:cancelled')).toBe(0);
+});
+
 test('retries a group of failures', async ({ jobs, redis }) => {
   await fillSet(
     redis,

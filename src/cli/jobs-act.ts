@@ -76,6 +76,15 @@ function outcome({ action, dryRun, count, byState }: BulkResult): string {
   return `${dryRun ? `Would ${verb}` : done} ${counted(count, 'job')}${count > 0 ? `: ${parts.join(', ')}` : ''}.`;
 }
 
+export function cancel(jid: string, flags: JobFlags): Promise<never> {
+  return operate(commonFlags(flags), {
+    ask: (admin) => admin.cancel(jid).then(() => ({ jid })),
+    show: () => [
+      `Cancelled ${jid}. If it is running it is aborted, and otherwise dropped when a server reaches it.`,
+    ],
+  });
+}
+
 export function push(worker: string, json: string, flags: JobFlags & { in?: string }): Promise<never> {
   const delay = flags.in && /^[\d.]+$/.test(flags.in) ? `${flags.in}s` : flags.in;
   const job = { worker, args: parseList(json), queue: flags.queue, delay };

@@ -40,6 +40,9 @@ export function addJobCommands(program: Command): void {
   action('kill', 'move jobs to the dead set');
   action('delete', 'remove jobs for good');
 
+  command('cancel', 'abort a running job, or keep any other from running')
+    .argument('<jid>', "a job's id, or a batch's")
+    .action(async (jid, flags) => (await act()).cancel(jid, flags));
   command('push', 'enqueue a job by hand')
     .argument('<worker>', "the worker's name")
     .argument('[args]', `a JSON list, such as '[42, "acme"]'`, '[]')
@@ -71,6 +74,7 @@ function filterFlags(command: Command): Command {
     .option('--error <text>', 'only jobs whose error has this text')
     .option('--text <text>', 'only jobs that have this text anywhere')
     .option('--failure <id>', 'only this group of `jobs failures`')
+    .option('--batch <id>', "only this batch's jobs")
     .option('--invalid', 'only entries that are not jobs');
 }
 

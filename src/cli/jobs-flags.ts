@@ -8,7 +8,7 @@ import { counted } from './table.js';
 /** Here `--queue` picks jobs, and is not a server's list of queues. */
 export interface JobFlags
   extends Omit<CommonFlags, 'queue'>,
-    Pick<JobFilter, 'queue' | 'worker' | 'error' | 'text' | 'failure' | 'invalid'> {
+    Pick<JobFilter, 'queue' | 'worker' | 'error' | 'text' | 'failure' | 'batch' | 'invalid'> {
   state?: JobState[];
   select?: string;
   arg?: string[];
@@ -20,9 +20,9 @@ export function commonFlags({ require, config, environment, redis, prefix, json 
 }
 
 export function filterOf(flags: JobFlags): JobFilter {
-  const { state, queue, worker, select, arg, context, error, text, failure, invalid } = flags;
+  const { state, queue, worker, select, arg, context, error, text, failure, batch, invalid } = flags;
   return {
-    ...{ state, queue, worker, selector: select, error, text, failure, invalid },
+    ...{ state, queue, worker, selector: select, error, text, failure, batch, invalid },
     args: arg && parsePairs('--arg', '0.tenant=acme', arg),
     context: context && parsePairs('--context', 'requestId=r-17', context),
   };

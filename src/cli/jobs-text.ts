@@ -55,6 +55,7 @@ export function showJob(job: JobDetail): string[] {
     ['Worker', job.worker],
     ['Queue', job.queue],
     ['State', job.state],
+    ['Batch', job.batch],
     ...job.why.map(({ text }, n): [string, string] => [n === 0 ? 'Why' : '', text]),
     job.invalid === null ? ['Arguments', JSON.stringify(job.args)] : ['Text', job.invalid],
     ['Context', members(job.context)],

@@ -3,6 +3,7 @@
 --#include ../../store/lua/place.lua
 --#include ../../store/lua/hooks.lua
 --#include ../../features/job-hooks.lua
+--#include ../../features/cancellation/marks.lua
 
 local ORDER_LENGTH = 6
 
@@ -18,6 +19,9 @@ end
 -- Call it afterwards, since a feature may answer by enqueueing another job.
 local function tell_features(action, at)
   local tied = { ARGV[at + 4], ARGV[at + 5] }
+  if action == "delete" then
+    unmark(tied[1])
+  end
   if tied[2] == "" then
     return
   elseif action == "kill" or action == "delete" then

@@ -54,7 +54,7 @@ export class Orders {
   order(entry: Entry): Argument[] {
     const { job, member, slice, at } = entry;
     const destination = job && enqueues(this.action) ? this.#enqueued(entry, job) : ['', ''];
-    return [member, slice.score(at) ?? '', ...destination, ...(job?.tied ?? ['', ''])];
+    return [member, slice.score(at) ?? '', ...destination, ...(job?.tied ?? [entry.jid, ''])];
   }
 
   #enqueued(entry: Entry, job: StoredJob): [queue: string, json: string] {

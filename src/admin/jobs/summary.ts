@@ -1,3 +1,4 @@
+import { batchIdOf } from '../../features/batches/job-batch.js';
 import { SECOND } from '../../support/duration.js';
 import { isRecord } from '../../support/options.js';
 import { Excerpt, type Json, type Room } from '../mask.js';
@@ -26,6 +27,8 @@ export interface JobSummary {
   readonly diedAt: number | null;
   /** The identity of the server that has a running job. */
   readonly process: string | null;
+  /** The id of its batch. */
+  readonly batch: string | null;
   /** Its size in Redis. */
   readonly bytes: number;
   /** Whether `…` stands for something that was left out. */
@@ -40,7 +43,7 @@ export function summarize(entry: Entry, excerpt = new Excerpt(ONE_ROW)): JobSumm
   const { job, queue, score, bytes } = entry;
   const { state, name } = entry.slice.shelf;
   const [errorClass, message] = [job?.text('error_class'), job?.text('error_message')];
-  const context = job && exactFields(job).context;
+  const [context, batch] = [job && exactFields(job).context, job && batchIdOf(job)];
   const scoreTime = toTime(score === undefined ? undefined : score * SECOND);
   return {
     jid: excerpt.text(entry.jid),
@@ -60,6 +63,7 @@ export function summarize(entry: Entry, excerpt = new Excerpt(ONE_ROW)): JobSumm
     dueAt: state === 'dead' ? null : scoreTime,
     diedAt: state === 'dead' ? scoreTime : null,
     process: state === 'running' ? (name.split(' ', 1)[0] as string) : null,
+    batch: batch ? excerpt.text(batch) : null,
     bytes: bytes.length,
     invalid: job ? null : excerpt.text(String(bytes)),
     isCut: excerpt.isCut,

@@ -1,10 +1,14 @@
-import { liveProcesses, servedQueues } from '../../features/manifest/processes.js';
+import { batchMarkOf } from '../../features/batches/job-batch.js';
+import { type LiveProcess, liveProcesses, servedQueues } from '../../features/manifest/processes.js';
 import type { Action, Rule } from '../../features/rules/rule.js';
 import { readRules } from '../../features/rules/store.js';
+import { Survey } from '../../features/rules/survey.js';
+import type { StoredJob } from '../../job/payload.js';
 import type { Runtime } from '../../server/runtime.js';
 import { formatDuration, SECOND } from '../../support/duration.js';
 import { knownWorkers } from '../search/matcher.js';
 import type { Entry } from '../search/slice.js';
+import cancelledScript from './cancelled.lua.js';
 import { redisNow } from './now.js';
 import type { JobSummary } from './summary.js';
 
@@ -17,53 +21,69 @@ type Cause =
   | { readonly kind: 'rule'; readonly id: string; readonly action: Action | null }
   | { readonly kind: 'limit'; readonly limit: string; readonly worker: string; readonly key: string }
   | { readonly kind: 'running'; readonly process: string; readonly isAlive: boolean }
-  | { readonly kind: 'unknownWorker' | 'dead' | 'invalid' };
+  | { readonly kind: 'cancelled' | 'unknownWorker' | 'dead' | 'invalid' };
 
 /** One reason why a job is where it is. `text` says it in a sentence. */
 export type Reason = Cause & { readonly text: string };
 
 /** The most telling reason comes first. */
 export async function explain(runtime: Runtime, entry: Entry, summary: JobSummary): Promise<Reason[]> {
-  const { state, name } = entry.slice.shelf;
-  if (!entry.job)
-    return [{ kind: 'invalid', text: 'It is not a job that can be read, so it will never run.' }];
-  if (state === 'dead') return [{ kind: 'dead', text: 'It is dead, and runs again only if it is retried.' }];
-
-  const gates = state === 'waiting' ? name.split(' ').slice(1).map(parseGate) : [];
-  const [processes, known, rules, now] = await Promise.all([
-    liveProcesses(runtime.connection),
-    knownWorkers(runtime),
-    gates.length > 0 ? readRules(runtime.connection, 'current') : [],
-    redisNow(runtime.connection),
+  const { job } = entry;
+  if (!job) return [{ kind: 'invalid', text: 'It is not a job that can be read, so it will never run.' }];
+  const [cancelled, reasons] = await Promise.all([
+    cancellation(runtime, job),
+    whyThere(runtime, entry, job, summary),
   ]);
-  if (summary.process)
-    return [
-      running(
-        summary.process,
-        processes.some(({ identity }) => identity === summary.process),
-      ),
-    ];
-
-  const reasons = gates.map((gate) => (gate.kind === 'rule' ? byRule(gate.owner, rules) : byLimit(gate)));
-  const worker = known.get(entry.job.workerName);
-  if (!worker && (known.size > 0 || entry.job.time('unknown_since'))) {
-    reasons.push({
-      kind: 'unknownWorker',
-      text: `No Yardmaster server defines the worker ${summary.worker}.`,
-    });
-  }
-  const isRoutedAgain = summary.dueAt !== null && entry.job.fields.routed === true;
-  const queue = (isRoutedAgain ? worker?.queue : undefined) ?? (summary.queue as string);
-  const turn = summary.dueAt === null ? position(entry, queue) : due(summary.dueAt, now);
-  if (servedQueues(processes).has(queue)) return [...reasons, turn];
-  const unserved: Reason = { kind: 'unserved', queue, text: `No server is taking jobs from queue ${queue}.` };
-  return [...reasons, ...(summary.dueAt === null ? [unserved, turn] : [turn, unserved])];
+  return [...cancelled, ...reasons];
 }
 
-/** A gate is "rule:ID/", or "KIND:WORKER/KEY" for a worker's limit. */
-function parseGate(gate: string): { kind: string; owner: string; key: string } {
-  const [, kind = '', owner = '', key = ''] = /^(\w+):([^/]*)\/(.*)$/.exec(gate) ?? [];
-  return { kind, owner, key };
+async function cancellation({ connection }: Runtime, job: StoredJob): Promise<Reason[]> {
+  const isMarked = await connection.run<number>(
+    cancelledScript,
+    [job.fields.jid, batchMarkOf(job) ?? []].flat(),
+  );
+  return isMarked ? [{ kind: 'cancelled', text: 'It was cancelled, and a server drops it on sight.' }] : [];
+}
+
+async function whyThere(
+  runtime: Runtime,
+  entry: Entry,
+  job: StoredJob,
+  summary: JobSummary,
+): Promise<Reason[]> {
+  const { connection } = runtime;
+  const { state, process, dueAt } = summary;
+  if (state === 'dead') return [{ kind: 'dead', text: 'It is dead, and runs again only if it is retried.' }];
+  const processes = await liveProcesses(connection);
+  if (process) return [running(process, processes)];
+
+  const known = await knownWorkers(runtime);
+  const worker = known.get(job.workerName);
+  const isRoutedAgain = dueAt !== null && job.fields.routed === true;
+  const queue = (isRoutedAgain ? worker?.queue : undefined) ?? (summary.queue as string);
+  const reasons =
+    state === 'waiting'
+      ? atGates(entry.slice.shelf.name, await readRules(connection, 'current'))
+      : ruleAhead((await Survey.take(connection, [...known.values()])).rulingOn(queue, job));
+  if (!worker && (known.size > 0 || job.time('unknown_since')))
+    reasons.push({ kind: 'unknownWorker', text: `No known app defines the worker ${summary.worker}.` });
+  if (dueAt !== null) reasons.push(due(dueAt, await redisNow(connection)));
+  if (!servedQueues(processes).has(queue))
+    reasons.push({ kind: 'unserved', queue, text: `No server is taking jobs from queue ${queue}.` });
+  return dueAt === null ? [...reasons, position(entry, queue)] : reasons;
+}
+
+/** A line is a queue and its gates, each "rule:ID/", or "KIND:WORKER/KEY" for a worker's limit. */
+function atGates(line: string, rules: readonly Rule[]): Reason[] {
+  return Array.from(line.matchAll(/ (\w+):([^/ ]*)\/(\S*)/g), ([, kind = '', owner = '', key = '']) =>
+    kind === 'rule' ? byRule(owner, rules) : byLimit(kind, owner, key),
+  );
+}
+
+function ruleAhead(rule: Rule | undefined): Reason[] {
+  if (!rule) return [];
+  const { id, action } = rule;
+  return [{ kind: 'rule', id, action, text: `Rule ${id} will ${action} it when a server reaches it.` }];
 }
 
 function byRule(id: string, rules: readonly Rule[]): Reason {
@@ -74,12 +94,13 @@ function byRule(id: string, rules: readonly Rule[]): Reason {
   return { kind: 'rule', id, action, text };
 }
 
-function byLimit({ kind, owner, key }: ReturnType<typeof parseGate>): Reason {
-  const text = `It waits for ${owner}'s ${kind === 'rateLimit' ? 'rate' : kind} limit${key ? `, under key ${key}` : ''}.`;
+function byLimit(kind: string, owner: string, key: string): Reason {
+  const text = `It needs room under ${owner}'s ${kind === 'rateLimit' ? 'rate' : kind} limit${key ? `, for key ${key}` : ''}.`;
   return { kind: 'limit', limit: kind, worker: owner, key, text };
 }
 
-function running(process: string, isAlive: boolean): Reason {
+function running(process: string, processes: readonly LiveProcess[]): Reason {
+  const isAlive = processes.some(({ identity }) => identity === process);
   const text = isAlive
     ? `It is running in process ${process}, or about to.`
     : `Process ${process} had it, and has gone silent. Any live server will return it to its queue.`;

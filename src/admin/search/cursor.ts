@@ -2,7 +2,7 @@ import { boolean, integer, matching, oneOf, options, type Reader, text } from '.
 import { JOB_STATES, type JobState, type Shelf } from './shelves.js';
 import type { Bookmark } from './slice.js';
 
-/** Where a search goes on. It holds nothing of a job's content, as it ends up in URLs. */
+/** Where a search goes on. It ends up in URLs, so it has only a digest of the last job. */
 export interface Cursor {
   readonly state: JobState;
   readonly name: string;

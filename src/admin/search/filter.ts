@@ -25,6 +25,8 @@ export interface JobFilter {
   text?: string;
   /** The `id` of a group from `failures()`. */
   failure?: string;
+  /** The id of a batch. */
+  batch?: string;
   /** Only, or never, the entries that are not jobs. */
   invalid?: boolean;
 }
@@ -71,6 +73,7 @@ export const FILTER_OPTIONS = {
   error: someText,
   text: someText,
   failure: someText,
+  batch: someText,
   invalid: boolean,
 };
 

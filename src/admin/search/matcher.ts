@@ -66,9 +66,10 @@ export class Matcher {
   }
 
   #matches(entry: Entry): boolean {
-    const { jid, queue, invalid, failure } = this.filter;
+    const { jid, queue, batch, invalid, failure } = this.filter;
     if (jid !== undefined && entry.jid !== jid) return false;
     if (queue !== undefined && entry.queue !== queue) return false;
+    if (batch !== undefined && entry.job?.tie('batch') !== batch) return false;
     if (invalid !== undefined && invalid === Boolean(entry.job)) return false;
     if (!(entry.job ? this.#matchesJob(entry.job) : this.#matchesInvalid(entry.bytes))) return false;
     return failure === undefined || failureOf(entry.job).id === failure;

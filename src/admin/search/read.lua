@@ -8,8 +8,9 @@
 --#include shelf.lua
 
 local MOST_ENTRIES, MOST_BYTES = 1000, 1024 * 1024
--- Each step into a long list has to count its way there, so steps grow for as long as jobs are small.
-local LONGEST_STEP = 256
+-- Nothing tells a job's size without reading it, so steps are short, in case huge jobs follow small ones.
+-- But each step into a list has to count its way there, so deep in a long one they have to be longer.
+local SHORT_STEP, LONGEST_STEP, DEPTH_PER_JOB = 8, 256, 1500
 -- How far jobs that servers gave back may have pushed a bookmark away from the head.
 local PUSHED_BACK = 128
 
@@ -26,8 +27,10 @@ local function read_step(shelf, skip, count)
   return entries, scores, bytes
 end
 
-local function next_step(step, bytes, budget)
-  return math.min(8 * step, LONGEST_STEP, entries_left, math.floor(budget / (bytes / step + 1)))
+local function next_step(shelf, index, step, bytes, budget)
+  local depth = shelf.is_list and math.min(index, shelf.size - index) or 0
+  local stride = math.max(SHORT_STEP, math.min(depth / DEPTH_PER_JOB, LONGEST_STEP))
+  return math.floor(math.min(8 * step, stride, entries_left, budget / (bytes / step + 1)))
 end
 
 -- Returns the index after the marked entry, or `first` if it has gone. Else nothing, and how far it looked.
@@ -41,8 +44,9 @@ local function find_mark(shelf)
     return first + bookmark.index + 1
   end
   -- Jobs join at the tail, so the entry is no nearer to that than it was.
-  local shift = shelf.ties and PUSHED_BACK or math.min(shelf.size - bookmark.size, PUSHED_BACK)
-  local below, step = math.min(size, bookmark.index + 1 + math.min(shift, bookmark.isSought and 0 or shift)), 1
+  local growth = shelf.ties and math.huge or shelf.size - bookmark.size
+  local shift = math.min(growth, bookmark.isSought and 0 or PUSHED_BACK)
+  local below, step = math.min(size, bookmark.index + 1 + shift), 1
   while below > 0 and step > 0 do
     step = math.min(step, below)
     below = below - step
@@ -52,7 +56,7 @@ local function find_mark(shelf)
         return first + below + i
       end
     end
-    step = next_step(step, bytes, bytes_left)
+    step = next_step(shelf, below, step, bytes, bytes_left)
   end
   return below <= 0 and first, below - 1
 end
@@ -68,7 +72,7 @@ local function read_span(shelf, skip, most)
       entries[taken + i], scores[taken + i] = found[i], found_scores and found_scores[i]
     end
     budget = budget - bytes
-    step = next_step(step, bytes, math.min(budget, bytes_left))
+    step = next_step(shelf, skip + taken, step, bytes, math.min(budget, bytes_left))
   end
   return { shelf.size, skip, scores[1] and skip - shelf.ties(scores[1]) or 0, entries, scores }
 end
@@ -85,6 +89,7 @@ for at = 3, #ARGV, 4 do
   end
   local span = read_span(shelf, skip, most)
   spans[#spans + 1] = span
+  -- A walk asks for more than any call reads, and must not be given the next shelf before this one's end.
   local wants_more = most > MOST_ENTRIES and skip + #span[4] < shelf.size
   if wants_more or entries_left <= 0 or bytes_left <= 0 then
     break

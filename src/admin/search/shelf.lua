@@ -19,7 +19,7 @@ local function open_queue(queue)
     local jobs = read_from_right(front, skip, math.min(count, in_front - skip), {})
     return read_from_right(key, math.max(skip - in_front, 0), count - #jobs, jobs)
   end
-  return { size = in_front + redis.call("LLEN", key), read = read }
+  return { size = in_front + redis.call("LLEN", key), read = read, is_list = true }
 end
 
 local function open_claimed(name)

@@ -6,7 +6,7 @@ import { isRecord } from '../../support/options.js';
 import type { Batches } from './batches.js';
 
 /** The id of the batch that a job is a member of. */
-function batchIdOf(stored: StoredJob): string | undefined {
+export function batchIdOf(stored: StoredJob): string | undefined {
   const id = stored.tie('batch');
   return typeof id === 'string' ? id : undefined;
 }
