@@ -50,7 +50,10 @@ describe('jobs()', () => {
       { text: `It is held by rule ${rule.id} (flood).` },
       { position: 1 },
     ]);
-    expect(await why(scheduled)).toMatchObject([{ kind: 'rule', action: 'hold' }, { kind: 'due', text: expect.stringMatching(/in (1h|59m)/) }]);
+    expect(await why(scheduled)).toMatchObject([
+      { kind: 'rule', action: 'hold' },
+      { kind: 'due', text: expect.stringMatching(/in (1h|59m)/) },
+    ]);
     expect(await why(unknown)).toMatchObject([{ kind: 'unknownWorker' }, { kind: 'due' }]);
     expect(await why(dead)).toMatchObject([{ kind: 'dead' }]);
 
