@@ -208,6 +208,12 @@ describe('app.enqueue', () => {
     expect(await redis.llen('queue:default')).toBe(0);
   });
 
+  test('stores the arguments as they were when each job was described', async ({ app, redis }) => {
+    const [A, query] = [app.worker({ name: 'A' }), {}];
+    await app.enqueue([1, 2].map((page) => A.job(Object.assign(query, { page }))));
+    expect(await redis.queued('default')).toMatchObject([{ args: [{ page: 1 }] }, { args: [{ page: 2 }] }]);
+  });
+
   test("refuses another app's job", async ({ app, newApp }) => {
     await expect(app.enqueue([newApp().worker({ name: 'A' }).job()])).rejects.toThrow(/another app/);
   });
@@ -263,6 +269,22 @@ describe('client middleware', () => {
     await expect(app.enqueue([A.job('keep'), A.job('throw')])).rejects.toThrow('no');
     await A.performBulk([['drop'], ['keep'], ['drop']]);
     expect(await redis.queued('default')).toMatchObject([{ args: ['keep'] }]);
+  });
+
+  test('may let jobs through one at a time', async ({ app, redis }) => {
+    let last = Promise.resolve();
+    app.useClient((_job, next) => {
+      last = last.then(next);
+      return last;
+    });
+    await app.worker({ name: 'A' }).performBulk([[1], [2], [3]]);
+    expect((await redis.queued('default')).map((job) => job.args[0])).toEqual([1, 2, 3]);
+  });
+
+  test('that throws after next leaves a bulk error true to what was written', async ({ app, redis }) => {
+    app.useClient((_job, next) => next().then(() => Promise.reject(new Error('late'))));
+    await expect(app.worker({ name: 'A' }).performBulk([[1], [2]])).rejects.toMatchObject({ jids: [] });
+    expect(await redis.llen('queue:default')).toBe(0);
   });
 
   test('cannot hide a failed write, or slip in a bad argument', async ({ app, redis }) => {

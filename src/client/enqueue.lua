@@ -8,7 +8,10 @@
 --#include ../store/lua/bell.lua
 --#include ../store/lua/timers.lua
 --#include ../store/lua/hooks.lua
+
+function define_features()
 --#include ../features/enqueue-hooks.lua
+end
 
 -- Far longer than a client resends, or the network holds on to a call.
 local MEMORY_SECONDS = "600"
@@ -89,6 +92,7 @@ local function is_admitted(group, job, jid, ties)
 end
 
 local function admitted_jobs(group)
+  need_features()
   local kept = {}
   for i, job in ipairs(group.jobs) do
     if not group.tied[i] or is_admitted(group, job, unpack(group.tied[i])) then

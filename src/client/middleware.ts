@@ -1,6 +1,6 @@
 import { traverse } from '../job/middleware.js';
-import { deferred } from '../support/deferred.js';
 import { Place } from '../support/options.js';
+import { NO_DUPLICATES } from './outbox.js';
 import type { Duplicates } from './parcel.js';
 import { type EncodedJob, readJobOptions } from './template.js';
 
@@ -14,36 +14,49 @@ export interface OutgoingJob {
   context: Record<string, unknown>;
 }
 
-/** Wraps each enqueue. `next` resolves once Redis has the job; not calling it drops the job. */
+/**
+ * Wraps each enqueue; not calling `next` drops the job. For a job enqueued alone, `next` resolves once Redis has
+ * it. A group is sent after all of its jobs have come out of the chain.
+ */
 export type ClientMiddleware = (job: OutgoingJob, next: () => Promise<unknown>) => unknown;
 
 const IN_MIDDLEWARE = Place.inCode('The job from client middleware');
 
-/**
- * Takes each job through the chain. The jobs are all or none, so each waits at the end of its chain until
- * the others have arrived or been dropped, and if one throws on the way, none is sent.
- */
+type Send = (jobs: EncodedJob[]) => Promise<Duplicates>;
+
+/** Takes each job through the chain. They are all or none: if the chain throws for one, none is sent. */
 export async function sendThrough(
   chain: readonly ClientMiddleware[],
   jobs: readonly EncodedJob[],
-  send: (jobs: EncodedJob[]) => Promise<Duplicates>,
+  send: Send,
 ): Promise<Duplicates> {
-  const delivery = deferred<Duplicates>();
-  const arrivals: Promise<EncodedJob | undefined>[] = [];
-  const journeys = jobs.map((job) => {
-    const arrival = deferred<EncodedJob | undefined>();
-    arrivals.push(arrival.promise);
-    const outgoing = toOutgoing(job);
-    const journey = traverse(chain, outgoing, () => {
-      arrival.resolve(withEdits(job, outgoing));
-      return delivery.promise.then((duplicates) => duplicates.get(job.jid) ?? job.jid);
-    });
-    journey.then(() => arrival.resolve(undefined), arrival.reject);
-    return journey;
+  if (jobs.length === 1) return sendAlone(chain, jobs[0] as EncodedJob, send);
+  // If `next` waited for the whole group, a middleware that lets only a few jobs through at a time would hang.
+  const passed: EncodedJob[] = [];
+  const keepAt =
+    (index: number): Send =>
+    async ([edited]) => {
+      passed[index] = edited as EncodedJob;
+      return NO_DUPLICATES;
+    };
+  await Promise.all(jobs.map((job, index) => sendAlone(chain, job, keepAt(index))));
+  return send(passed.filter(Boolean));
+}
+
+async function sendAlone(
+  chain: readonly ClientMiddleware[],
+  job: EncodedJob,
+  send: Send,
+): Promise<Duplicates> {
+  const outgoing = toOutgoing(job);
+  const deliver = async () => send([withEdits(job, outgoing)]);
+  let delivery: Promise<Duplicates> | undefined;
+  await traverse(chain, outgoing, async () => {
+    delivery = deliver();
+    return (await delivery).get(job.jid) ?? job.jid;
   });
-  delivery.resolve(Promise.all(arrivals).then((arrived) => send(arrived.filter((job) => job !== undefined))));
   // The delivery is awaited itself, so that no middleware can turn a failed enqueue into a jid.
-  return (await Promise.all([delivery.promise, ...journeys]))[0];
+  return delivery ?? NO_DUPLICATES;
 }
 
 /** Copies, so that edits reach neither the caller's objects nor other jobs. */
@@ -52,10 +65,7 @@ function toOutgoing({ template, jid, argsJson }: EncodedJob): OutgoingJob {
   return { jid, worker: worker.name, queue, args: JSON.parse(argsJson), context: JSON.parse(contextJson) };
 }
 
-async function withEdits(
-  { template, jid }: EncodedJob,
-  { queue, args, context }: OutgoingJob,
-): Promise<EncodedJob> {
+function withEdits({ template, jid }: EncodedJob, { queue, args, context }: OutgoingJob): EncodedJob {
   if (!Array.isArray(args)) IN_MIDDLEWARE.at('args').expected('a list', args);
   const edits = readJobOptions(
     { context, queue: queue === template.queue ? undefined : queue },

@@ -126,11 +126,16 @@ export class Template {
     return this.overrides.ties ?? {};
   }
 
+  encodeArguments(args: readonly unknown[]): string {
+    return encode(this.worker.name, 'args', withoutTrailingUndefined(args), this.maxJobSize);
+  }
+
   encode(args: readonly unknown[], jid = newJid()): EncodedJob {
-    const { name, tie } = this.worker;
-    const given = withoutTrailingUndefined(args);
-    const argsJson = encode(name, 'args', given, this.maxJobSize);
-    const tiesJson = tie ? JSON.stringify({ ...tie(given), ...this.overrides.ties }) : this.#tiesJson;
+    const { tie } = this.worker;
+    const argsJson = this.encodeArguments(args);
+    const tiesJson = tie
+      ? JSON.stringify({ ...tie(withoutTrailingUndefined(args)), ...this.overrides.ties })
+      : this.#tiesJson;
     const rest = tiesJson ? `${jid}","ties":${tiesJson},"args":${argsJson}` : `${jid}","args":${argsJson}`;
     return { template: this, jid, argsJson, tiesJson, rest, size: this.#measure(rest) };
   }

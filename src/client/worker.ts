@@ -4,6 +4,7 @@ import type { JsonArgs } from '../job/json.js';
 import type { Attributes } from '../routing/attributes.js';
 import type { Duration } from '../support/duration.js';
 import { Place } from '../support/options.js';
+import { toError } from '../support/thrown.js';
 import { enqueueBulk } from './bulk.js';
 import type { Client } from './client.js';
 import { after, at, type JobOptions, readJobOptions, type Template } from './template.js';
@@ -17,12 +18,26 @@ export const APP = Symbol.for('yardmaster.app');
 
 /** A job that is described but not enqueued. `W.job()` makes one, and `app.enqueue()` takes it. */
 export class JobDescription {
+  readonly #argsJson: string | Error;
+
   /** @internal */
   constructor(
     /** @internal */ readonly client: Client,
     /** @internal */ readonly template: Template,
-    readonly args: readonly unknown[],
-  ) {}
+    args: readonly unknown[],
+  ) {
+    try {
+      this.#argsJson = template.encodeArguments(args);
+    } catch (error) {
+      this.#argsJson = toError(error);
+    }
+  }
+
+  /** As they were when it was described. Bad ones throw here, so that it is the enqueue that is refused. */
+  get args(): readonly unknown[] {
+    if (typeof this.#argsJson !== 'string') throw this.#argsJson;
+    return JSON.parse(this.#argsJson);
+  }
 
   get worker(): string {
     return this.template.worker.name;

@@ -6,6 +6,8 @@ import { type Amendments, type Claim, encodeMoves, type Move, type Ticket } from
 export interface Errand {
   /** Called as the turn is sent. */
   request(): unknown;
+  /** Called next. A turn skips the errand, and answers `{}`, if the command finds `reply` in this key of ours. */
+  skipIf?(request: never): [command: 'GET' | 'EXISTS', key: string, reply: string] | undefined;
   /** Called before any job of `claims`, which the same turn made, can start. */
   answered?(answer: never, claims: readonly Claim[]): void;
 }
@@ -82,7 +84,10 @@ export class Settlement {
       else settled.push([claim.name, indexes]);
     }
     return {
-      errands: Array.from(this.#errands, ([name, errand]) => [name, errand.request()]),
+      errands: Array.from(this.#errands, ([name, errand]) => {
+        const request = errand.request();
+        return { name, request, skipIf: errand.skipIf?.(request as never) };
+      }),
       moves: encodeMoves(this.#moves, edits),
       amendments: Array.from(this.#amended, ([ticket, isClaimed]) => [
         ticketName(ticket),
@@ -110,7 +115,7 @@ export class Settlement {
   }
 
   deliver(answers: Record<string, unknown>, claims: readonly Claim[]): void {
-    for (const [name, errand] of this.#errands) errand.answered?.(answers[name] as never, claims);
+    for (const [name, errand] of this.#errands) errand.answered?.((answers[name] ?? {}) as never, claims);
   }
 
   discard(): void {

@@ -56,7 +56,9 @@ export class MarkBook {
     return settlement.errand('marks', () => {
       const met: string[] = [];
       const request = () => ({ met, since: this.#since, known: this.#learning.size });
-      return { met, request, answered: (answer: Answer) => this.#learn(answer, met) };
+      const skipIf: Errand['skipIf'] = () =>
+        met.length > 0 ? undefined : ['GET', 'cancelled:latest', this.#since === '0' ? '' : this.#since];
+      return { met, request, skipIf, answered: (answer: Answer) => this.#learn(answer, met) };
     });
   }
 

@@ -82,6 +82,10 @@ export class GateErrand implements Errand {
     for (const [name, list] of Object.entries(lists)) if (list.length > 0) request[name] = list;
     return request;
   }
+
+  skipIf(request: Record<string, unknown>): ['EXISTS', string, string] | undefined {
+    return Object.values(request).some(Boolean) ? undefined : ['EXISTS', 'gated', '0'];
+  }
 }
 
 function entryOf({ line, gates, tasks, places }: Ask): Entry {

@@ -129,6 +129,8 @@ export class RuleBook implements Screen, Restrictions {
             ended: this.#rules.filter((rule) => this.#endOf(rule)).map(({ id }) => id),
           };
         },
+        skipIf: ({ ended }: { ended: string[] }) =>
+          ended.length + Object.keys(hits).length > 0 ? undefined : ['GET', 'rules:version', version],
         answered: (answer: Answer) => this.#learn(answer, version),
       };
     });

@@ -50,7 +50,7 @@ end
 
 -- Returns "drained" or "more", and the claims.
 local function claim_jobs(turn)
-  local waiting = find_waiting(turn.queues.names, turn.queues.weights, hooks.sidings.due(turn))
+  local waiting = find_waiting(turn.queues.names, turn.queues.weights, hooks.sidings and hooks.sidings.due(turn) or {})
   local share_out = turn.queues.strict and share_in_order or share_by_weight
   share_out(waiting, turn.wanted, turn.number)
 

@@ -5,7 +5,10 @@
 --   "rewound"            Redis has lost turns, and nothing was done: the last it knows, and all its claims.
 --   "refused"            the turn is stale, or the process has been recovered.
 --#include take.lua
+
+function define_features()
 --#include ../../features/server-hooks.lua
+end
 
 -- Sidekiq's: five years.
 local DAILY_COUNTER_SECONDS = 157680000
@@ -52,6 +55,15 @@ local function amend_running()
   end
 end
 
+local function run_errand(errand)
+  local command, key, reply = unpack(errand.skipIf or {})
+  if command and tostring(redis.call(command, own .. key) or "") == reply then
+    return nil
+  end
+  need_features()
+  return hooks.errands[errand.name](errand.request, turn)
+end
+
 local function count(name, amount)
   if amount > 0 then
     local daily = prefix .. name .. ":" .. turn.day
@@ -78,8 +90,7 @@ local record = { time = time[1] .. string.format("%06d", time[2]), claims = {}, 
 
 extend_lease(identity, lease)
 for _, errand in ipairs(settlement.errands) do
-  local name, request = unpack(errand)
-  record.answers[name] = hooks.errands[name](request, turn)
+  record.answers[errand.name] = run_errand(errand)
 end
 amend_running()
 settle_finished()

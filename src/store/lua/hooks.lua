@@ -23,9 +23,22 @@ local hooks = {
   sidings = nil,
 }
 
+-- Lua defines a script's functions anew at each call, which for all the features takes longer than a plain turn.
+-- So the busiest scripts include them inside this function, and run it when they first need a hook.
+local define_features
+
+local function need_features()
+  local define = define_features
+  define_features = nil
+  if define then
+    define()
+  end
+end
+
 -- A job's ties are what features keep for it outside its JSON, such as a lock. `tied` is its jid and the
 -- text of its "ties" field. Any client may have written that, so a broken tie stops nothing.
 local function tell(listeners, tied, detail)
+  need_features()
   local readable, ties = pcall(cjson.decode, tied[2])
   for name, tie in pairs(readable and ties or {}) do
     if listeners[name] then
