@@ -1,8 +1,8 @@
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { expect } from 'vitest';
 import { CLI, test } from './support/cli.js';
-import { parked, range } from './support/gates.js';
+import { parked, range, tick } from './support/gates.js';
 
 /** Publishes two workers from a running server. Resolves to a function that runs a command. */
 async function site(app, project, ran = []) {
@@ -60,6 +60,26 @@ test('each command passes its flags on', async ({ app, project }) => {
     { workers: [] },
   ]);
 });
+
+test.for([{ concurrency: { limit: 1 } }, { deduplicate: true }])(
+  'a hold made while the event loop is blocked binds a job with %j',
+  async (options, { app, project, redis }) => {
+    const ran = [];
+    const Gated = app.worker({ name: 'Gated', perform: () => ran.push(1), ...options });
+    const Blocker = app.worker({
+      name: 'Blocker',
+      async perform() {
+        // The other job has asked Redis by now, and the answer waits.
+        await tick();
+        spawnSync(process.execPath, [CLI, 'hold', 'worker_name=Gated', '--force'], { env: project.env });
+      },
+    });
+    await app.enqueue([Blocker.job(), Gated.job()]);
+    await app.start({ concurrency: 2 });
+    await expect.poll(async () => ran.length + ((await parked(redis)).default ?? 0)).toBe(1);
+    expect(ran).toEqual([]);
+  },
+);
 
 test('a refused command says why, and makes no rule', async ({ app, project }) => {
   const { run } = await site(app, project);

@@ -182,7 +182,9 @@ export class Fetch {
     this.#wantsClaimsInFlight = true;
     this.unansweredSince = sentAt;
 
-    const answer = await ledger.turn({ wanted, queues, heard });
+    const answer = await ledger.turn({ wanted, queues, heard }, () => {
+      if (queues || this.consumer.intake.size > 0) this.#distrustIfOverdue(performance.now() - sentAt);
+    });
 
     this.#turnInFlight = this.unansweredSince = undefined;
     this.checkSoon();
@@ -190,12 +192,19 @@ export class Fetch {
     if (!answer) return this.consumer.onLeaseLost(ledger.identity);
     if (!queues) return;
     if (!this.#isQuiet) this.#bell.looked(lead === 'sweep', answer.claims.length > 0);
-    // An answer that waited, behind a blocked loop or a paused process, is out of date: the lease may have
-    // gone, or an operator may have stopped these jobs. Giving them back finds out.
-    const roundTrip = performance.now() - sentAt;
-    if (roundTrip > OVERDUE + 2 * this.#lastRoundTrip) this.#wantsClaimsInFlight = false;
-    this.#lastRoundTrip = Math.min(roundTrip, this.context.settings.lease / 4);
     this.#receive(answer);
+  }
+
+  /**
+   * An answer that waited, behind a blocked loop or a paused process, is out of date: the lease may have
+   * gone, or an operator may have stopped the jobs that it brings or lets start. Giving them back finds out.
+   */
+  #distrustIfOverdue(roundTrip: number): void {
+    if (roundTrip > OVERDUE + 2 * this.#lastRoundTrip) {
+      this.#wantsClaimsInFlight = false;
+      if (this.consumer.intake.size > 0) this.giveBack();
+    }
+    this.#lastRoundTrip = Math.min(roundTrip, this.context.settings.lease / 4);
   }
 
   #receive({ claims, isDrained }: Answer): void {

@@ -51,8 +51,11 @@ export class Ledger {
     return claim.holder === this;
   }
 
-  /** Resolves to undefined if the process has been recovered, or the ledger closed. */
-  async turn(request: Request): Promise<Answer | undefined> {
+  /**
+   * Resolves to undefined if the process has been recovered, or the ledger closed. `onAnswer` is called before
+   * any errand hears its answer.
+   */
+  async turn(request: Request, onAnswer: () => void): Promise<Answer | undefined> {
     const settlement = this.owed;
     this.#telling = settlement;
     this.owed = new Settlement();
@@ -72,6 +75,7 @@ export class Ledger {
       for (const claim of claims)
         this.#claims.set(claim.name, Object.assign(claim, { time: Number(time), holder: this }));
       this.#telling = undefined;
+      onAnswer();
       settlement.deliver(answers, claims);
       return { claims, isDrained: status === 'drained' };
     }
