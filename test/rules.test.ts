@@ -1,6 +1,6 @@
 import { hostname, userInfo } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describe, expect, onTestFinished } from 'vitest';
+import { describe, expect } from 'vitest';
 import { latch, test } from './support/fixtures.js';
 import { gateKeys, parked, pushForeign, range, shortestWindow } from './support/gates.js';
 
@@ -52,13 +52,6 @@ describe('a hold', () => {
   });
 
   test('keeps the order when several servers set its jobs aside', async ({ newApp, redis }) => {
-    // A server that is slow to start on its claim returns it, and that changes the order of any queue.
-    const returned = new Set();
-    const monitor = await redis.monitor();
-    onTestFinished(() => monitor.disconnect());
-    monitor.on('monitor', (_time, [command, key, job]) => {
-      if (command === 'RPUSH' && key === 'queue:default') returned.add(JSON.parse(job).args[0]);
-    });
     const runs = [];
     const apps = range(4).map(() => newApp());
     const [Hook] = apps.map((app) => recorder(app, runs));
@@ -71,8 +64,7 @@ describe('a hold', () => {
     await apps[0].admin.release(id);
     await apps[0].start({ concurrency: 1 });
     await expect.poll(() => runs.length).toBe(3000);
-    const isKept = (n) => !returned.has(n);
-    expect(column(runs, 'arg').filter(isKept)).toEqual(range(3000).filter(isKept));
+    expect(column(runs, 'arg')).toEqual(range(3000));
   });
 
   test('lets no newcomer overtake the jobs that it is returning', async ({ app, redis }) => {

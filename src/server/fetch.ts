@@ -2,7 +2,7 @@ import { detached } from '../support/ambient.js';
 import { deferred } from '../support/deferred.js';
 import { Backlog } from './backlog.js';
 import { Bell } from './bell.js';
-import { type Move, type Ticket, TO_HEAD } from './claim.js';
+import type { Move, Ticket } from './claim.js';
 import type { ServerContext } from './context.js';
 import { type Answer, Ledger } from './ledger.js';
 import { Pace } from './pace.js';
@@ -18,7 +18,11 @@ export interface Consumer {
   readonly concurrency: number;
   readonly freeProcessors: number;
   /** Has the jobs that are past the fetch and have not started. */
-  readonly intake: { readonly size: number; beforeLook(settlement: Settlement): void; giveBackAll(): void };
+  readonly intake: {
+    readonly size: number;
+    beforeLook(settlement: Settlement): void;
+    giveBackAll(unscreened: readonly Ticket[]): void;
+  };
   readonly queues: ServedQueues;
   onJobs(): void;
   onLeaseLost(identity: string): void;
@@ -117,8 +121,7 @@ export class Fetch {
 
   /** Returns every job that has not started: the capsule has claimed more than it can start promptly. */
   giveBack(): void {
-    this.consumer.intake.giveBackAll();
-    for (const ticket of this.#backlog.takeAll()) this.settle(ticket, TO_HEAD);
+    this.consumer.intake.giveBackAll(this.#backlog.takeAll());
     // Jobs on their way here were behind those, and must not overtake them.
     this.#wantsClaimsInFlight = false;
     this.#lead = 'work';

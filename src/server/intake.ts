@@ -15,6 +15,8 @@ export interface Screen {
   detains(task: Task, intake: Intake): boolean;
   /** The same, just before the start of a task that has had to wait since it passed. */
   recalls?(task: Task, intake: Intake): boolean;
+  /** Whether it would put the task in a line. That one is screened, not given back, and so keeps its place. */
+  linesUp?(task: Task): boolean;
   /** A turn is about to look for jobs, and can take an errand along. */
   beforeLook?(settlement: Settlement, intake: Intake): void;
   /** The server is going quiet, or has lost its lease: give back the tasks that are waiting for long. */
@@ -87,7 +89,12 @@ export class Intake {
     task.onEnd?.();
   }
 
-  giveBackAll(): void {
+  giveBackAll(unscreened: readonly Ticket[] = []): void {
+    for (const ticket of unscreened) {
+      const task = this.#prepare(ticket);
+      if (task && !(this.screens.some((screen) => screen.linesUp?.(task)) && this.#isDetained(task, 0)))
+        this.giveBack(task);
+    }
     this.#asking.clear();
     for (const task of this.#admitted.takeAll()) this.giveBack(task);
   }

@@ -39,6 +39,16 @@ export class GateScreen implements Screen {
     return true;
   }
 
+  linesUp(task: Task): boolean {
+    const { restrictions } = this;
+    if (task.ticket.escort) return false;
+    return (
+      hasLimits(task.worker) ||
+      !!restrictions.holdOn(task, undefined) ||
+      restrictions.throttlesOn(task).length > 0
+    );
+  }
+
   beforeLook(settlement: Settlement, intake: Intake): void {
     this.#keeperOf(intake).beforeLook(settlement);
   }
