@@ -1,4 +1,4 @@
-// Runs the example application in a scratch folder: its workers under `yardmaster dev`, and its traffic beside them.
+// Runs the example application in a scratch folder: its workers under `yardmaster dev`, and its tour beside them.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
@@ -16,7 +16,7 @@ let isStopping = false;
 function start(args, REDIS_URL) {
   // A Redis or a config file that this shell names belongs to some other application.
   const inherited = Object.entries(process.env).filter(([name]) => !/^(REDIS|YARDMASTER)_/.test(name));
-  const env = { ...Object.fromEntries(inherited), REDIS_URL };
+  const env = { ...Object.fromEntries(inherited), REDIS_URL, REPORT_SCHEDULE: '*/3 * * * * *' };
   const child = spawn(process.execPath, args, { cwd, env, stdio: 'inherit' });
   children.push(child);
   exits.push(once(child, 'exit').finally(stop));
@@ -40,7 +40,7 @@ for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, stop);
 
 start([fromRoot('dist/cli/main.js'), 'dev', '-r', fromRoot('examples/demo/workers')]);
 const url = await redisUrl();
-if (url) start([fromRoot('node_modules/jiti/lib/jiti-cli.mjs'), fromRoot('examples/demo/traffic.ts')], url);
+if (url) start([fromRoot('node_modules/jiti/lib/jiti-cli.mjs'), fromRoot('examples/demo/tour.ts')], url);
 
 const results = await Promise.all(exits);
 rmSync(cwd, { recursive: true });

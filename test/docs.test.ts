@@ -14,7 +14,7 @@ import { afterAll, beforeAll, describe, expect } from 'vitest';
 import { ROOT, test } from './support/cli.js';
 import { anchors, exampleFiles, pagesIn, relativeLinks } from './support/markdown.js';
 
-const pages = pagesIn('.', 'docs', 'examples/demo');
+const pages = pagesIn('.', 'docs', 'examples/demo', 'examples/transactions');
 const examples = pages
   .map(({ path, text }) => ({ path, files: exampleFiles(text) }))
   .filter(({ files }) => files.size > 0);

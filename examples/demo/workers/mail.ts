@@ -1,28 +1,14 @@
 import { app } from '../app.js';
-import { sendMail } from '../services/mail.js';
-import { findOrder, saveOrder } from '../services/orders.js';
+import { sentMail } from '../services/database.js';
 
-export const SendReceipt = app.worker({
-  name: 'SendReceiptWorker',
-  featureCategory: 'billing',
+export const SendMail = app.worker({
+  name: 'SendMailWorker',
+  featureCategory: 'notifications',
   mailer: true,
 
-  async perform(job, orderId: number) {
-    const { email, item } = await findOrder(orderId);
-    await sendMail(email, `Your receipt for the ${item}`);
-    job.log.info(`Sent the receipt for order ${orderId}`, { queue: job.queue });
-  },
-});
-
-export const AskForReview = app.worker({
-  name: 'AskForReviewWorker',
-  featureCategory: 'marketing',
-  mailer: true,
-
-  async perform(job, orderId: number) {
-    const order = await findOrder(orderId);
-    await sendMail(order.email, `How do you like the ${order.item}?`);
-    job.log.info(`Asked for a review of order ${orderId}`, { queue: job.queue });
-    await saveOrder({ ...order, status: 'complete' });
+  async perform(job, shop: string, subject: string) {
+    const to = `owner@${shop}.example`;
+    await sentMail.save({ id: job.jid, to, subject });
+    job.log.info(`Mailed ${to}: "${subject}"`);
   },
 });
