@@ -14,11 +14,12 @@ test('every way to enqueue carries the context, and only inside the function', a
     await Work.performBulk([[]]);
     await app.enqueue([described]);
     await app.push({ worker: 'Work' });
+    await app.batch({ jobs: [described] });
     await app.transactional(() => Work.performIn('1h'));
   });
   await Work.performAsync();
 
-  expect(await contextsIn(redis)).toEqual([...Array(4).fill({ tenant: 'acme' }), undefined]);
+  expect(await contextsIn(redis)).toEqual([...Array(5).fill({ tenant: 'acme' }), undefined]);
   expect(await redis.inSet('schedule')).toMatchObject([{ context: { tenant: 'acme' } }]);
 });
 
@@ -105,7 +106,10 @@ test.for([1, 5])(
     const Next = app.worker({ name: 'Next', queue: 'beta' });
     const Work = app.worker({
       name: 'Work',
-      async perform(_job, n) {
+      keepResult: true,
+      async perform(job, n) {
+        job.progress(n);
+        if (n % 3 === 0) await job.checkpoint(n);
         await Next.performAsync(n);
       },
     });

@@ -16,7 +16,8 @@ async function* slowly(gate) {
 }
 
 async function enqueueInEveryWay(app, Work) {
-  return [
+  const { id } = await app.batch({ jobs: [], onDeath: Work.job('callback') });
+  const jids = [
     await Work.performAsync('async'),
     await Work.performIn('1h', 'in'),
     await Work.performAt(new Date('2100-01-01'), 'at'),
@@ -25,15 +26,17 @@ async function enqueueInEveryWay(app, Work) {
     ...(await app.enqueue([Work.job('described')])).map(({ jid }) => jid),
     await app.push({ worker: 'Work', args: ['pushed'] }),
   ];
+  return { jids, id };
 }
 
 test('jobs reach Redis when the function resolves, and not before', async ({ app, redis }) => {
   const Work = app.worker({ name: 'Work' });
-  const jids = await app.transactional(async () => {
-    const jids = await enqueueInEveryWay(app, Work);
+  const { jids, id } = await app.transactional(async () => {
+    const enqueued = await enqueueInEveryWay(app, Work);
     expect(await redis.dbsize()).toBe(0);
-    return jids;
+    return enqueued;
   });
+  expect(await app.admin.batch(id)).toMatchObject({ state: 'succeeded' });
 
   const stored = [...(await redis.queued('default')), ...(await redis.inSet('schedule'))];
   expect(stored.map(({ jid }) => jid).sort()).toEqual(jids.toSorted());
