@@ -244,6 +244,115 @@ describe('draining', () => {
   });
 });
 
+describe('other features', () => {
+  test('a timeout aborts the signal and fails the attempt, even of a job that ignores it', async ({
+    app,
+    jobs,
+  }) => {
+    let signal;
+    const Work = app.worker({
+      name: 'Work',
+      timeout: '5ms',
+      perform(job) {
+        signal = job.signal;
+        return latch();
+      },
+    });
+    await Work.performAsync();
+    expect(await jobs.runNext()).toMatchObject({ outcome: 'retrying', error: { code: 'TIMEOUT' } });
+    expect(signal.reason.code).toBe('TIMEOUT');
+  });
+
+  test('status() follows a job, and result() runs it to its end', async ({ app, jobs }) => {
+    const Work = app.worker({
+      name: 'Work',
+      keepResult: true,
+      retry: 1,
+      async perform(job, failures) {
+        job.progress((await Work.status(job.jid)).state);
+        return job.attempt <= failures ? fail() : { attempt: job.attempt, gone: undefined };
+      },
+    });
+    const [jid, doomed] = await Work.performBulk([[1], [2]]);
+    expect(await Work.status(jid)).toEqual({ state: 'queued', attempt: 0 });
+    await jobs.runNext();
+    expect(await Work.status(jid)).toMatchObject({
+      state: 'retrying',
+      progress: 'running',
+      error: { message: 'No luck' },
+    });
+
+    expect(await Promise.all([Work.result(jid), Work.result(jid)])).toStrictEqual([
+      { attempt: 2 },
+      { attempt: 2 },
+    ]);
+    expect(jobs.enqueued()).toMatchObject([{ jid: doomed, attempt: 1 }]);
+    await expect(Work.result(doomed)).rejects.toMatchObject({ code: 'JOB_FAILED', message: 'No luck' });
+    await expect(Work.result('0'.repeat(24))).rejects.toMatchObject({ code: 'UNKNOWN_JOB' });
+  });
+
+  test('result() refuses what a server could not give', async ({ app, jobs: _ }) => {
+    const resultOf = async (options) => {
+      const Work = app.worker({ keepResult: true, ...options });
+      return Work.result(await Work.performAsync());
+    };
+    await expect(resultOf({ name: 'A', perform: () => new Date() })).rejects.toMatchObject({
+      code: 'INVALID_RESULT',
+    });
+    await expect(resultOf({ name: 'B', perform() {}, keepResult: false })).rejects.toThrow(
+      'keeps no results',
+    );
+    await expect(resultOf({ name: 'Ruby' })).rejects.toMatchObject({ code: 'JOBS_CAPTURED' });
+  });
+
+  test.for([[[]], [['ok', 'flaky', 'adds']], [['adds', 'fatal', 'fatal', 'discarded']]])(
+    'a batch of %j calls back as it does on a server',
+    async ([members], { newApp }) => {
+      async function callbacks(app, drain) {
+        const calls = {};
+        const Member = app.worker({
+          name: 'Member',
+          retryIn: () => '1ms',
+          async perform(job, kind) {
+            if (kind === 'adds') await job.batch.add([Member.job('ok')]);
+            if (kind === 'fatal') throw new Fatal('No use');
+            if (kind === 'discarded' || (kind === 'flaky' && job.attempt === 1)) await fail();
+          },
+        });
+        const Callback = app.worker({
+          name: 'Callback',
+          async perform({ batch, context }, name) {
+            // How far the others have come at the first death is a matter of timing.
+            calls[name] = [...(calls[name] ?? []), name === 'death' ? context : await batch.counts()];
+          },
+        });
+        await app.withContext({ tenant: 'acme' }, () =>
+          app.batch({
+            jobs: members.map((kind) => Member.set({ retry: kind !== 'discarded' }).job(kind)),
+            onSuccess: Callback.job('success'),
+            onComplete: Callback.job('complete'),
+            onDeath: Callback.job('death'),
+          }),
+        );
+        await drain(calls);
+        return calls;
+      }
+
+      const [real, captured] = [newApp(), newApp()];
+      const jobs = captureJobs(captured);
+      const imitated = await callbacks(captured, () => jobs.drain({ scheduled: true, allowFailures: true }));
+      expect(Object.keys(imitated)).toHaveLength(2);
+      await real.start();
+      await callbacks(real, (calls) => expect.poll(() => calls).toEqual(imitated));
+    },
+  );
+
+  test('a recurring job never fires by itself', async ({ app, jobs }) => {
+    app.cron('often', { schedule: '* * * * *', job: app.worker({ name: 'Work', perform() {} }).job() });
+    expect(await jobs.advance('1h')).toEqual([]);
+  });
+});
+
 describe('inline', () => {
   test('an enqueue resolves after its job, and the jobs of that job, have run', async ({ app }) => {
     const jobs = captureJobs(app, { inline: true });
@@ -260,6 +369,19 @@ describe('inline', () => {
     await app.transactional(() => Parent.performAsync().then(() => steps.push('commit')));
     expect(steps).toEqual(['commit', 'parent', 'child']);
     expect(jobs.enqueued()).toMatchObject([{ delay: 3_600_000 }]);
+  });
+
+  test('a batch has called back when it resolves, and a job can wait for the result of another', async ({
+    app,
+  }) => {
+    const jobs = captureJobs(app, { inline: true });
+    const Double = app.worker({ name: 'Double', keepResult: true, perform: (_job, n) => 2 * n });
+    const Done = app.worker({
+      name: 'Done',
+      perform: async (job) => Double.result(await Double.performAsync(job.batch.succeeded)),
+    });
+    await app.batch({ jobs: [Double.job(1), Double.job(2), Double.job(3)], onSuccess: Done.job() });
+    expect(jobs.runs(Done)).toMatchObject([{ result: 6 }]);
   });
 
   test("each enqueue waits for its own job, and gets only that job's error", async ({ app }) => {

@@ -1,5 +1,4 @@
 import { Yardmaster } from '../app.js';
-import { NO_DUPLICATES } from '../client/outbox.js';
 import type { EncodedJob } from '../client/template.js';
 import { APP, Worker } from '../client/worker.js';
 import type { JsonArgs } from '../job/json.js';
@@ -9,8 +8,8 @@ import { boolean, integer, options, Place } from '../support/options.js';
 import { type Expected, matcher, shortfall } from './expectation.js';
 import type { Run } from './rehearsal.js';
 import { Stage } from './stage.js';
-import { cutOffFromRedis, Stubs } from './stubs.js';
-import { describe, type EnqueuedJob, type Entry } from './timetable.js';
+import { standIn } from './stand-in.js';
+import { departure, describe, type EnqueuedJob, type Entry } from './timetable.js';
 
 type AnyArgs = readonly unknown[];
 /** A worker, whatever its arguments are. */
@@ -55,21 +54,16 @@ export function captureJobs(app: Yardmaster, settings: CaptureOptions = {}): Cap
 /** What an app has enqueued, and ways to run it. */
 export class CapturedJobs {
   readonly #app: Yardmaster;
-  readonly #stubs = new Stubs();
+  readonly #isInline: boolean;
+  readonly #undo: () => void;
   #stage: Stage;
 
   /** @internal */
-  constructor(app: Yardmaster, inline: boolean) {
+  constructor(app: Yardmaster, isInline: boolean) {
     this.#app = app;
-    this.#stage = new Stage(app.runtime);
-    cutOffFromRedis(app, this.#stubs);
-    this.#stubs.set(app.client.outbox, {
-      send: async (jobs) => {
-        this.#stage.add(jobs);
-        if (inline) await this.#stage.runInline(jobs);
-        return NO_DUPLICATES;
-      },
-    });
+    this.#isInline = isInline;
+    this.#stage = new Stage(app.runtime, isInline);
+    this.#undo = standIn(app, () => this.#stage);
   }
 
   /** The jobs that are waiting, all or one worker's, in the order in which they would run. */
@@ -113,18 +107,18 @@ export class CapturedJobs {
   }
 
   /** Runs one job, without enqueueing or retrying it. Resolves to what it returns, or rejects with what it throws. */
-  async run<Args extends AnyArgs>(worker: Worker<Args>, ...args: NoInfer<JsonArgs<Args>>): Promise<unknown> {
+  async run<Args extends AnyArgs, Result>(
+    worker: Worker<Args, Result>,
+    ...args: NoInfer<JsonArgs<Args>>
+  ): Promise<Result> {
     this.#ensureRunnable(worker);
     const [job] = this.#app.client.amend([worker.job(...args).template.encode(args)]);
-    return this.#stage.perform(job as EncodedJob);
+    return this.#stage.perform(departure(job as EncodedJob)) as Promise<Result>;
   }
 
   /** Makes one attempt at the next waiting job, due or not. It resolves however the attempt ends. */
   async runNext<Args extends AnyArgs = unknown[]>(worker?: Worker<Args>): Promise<Run<Args>> {
-    const belongs = this.#belongsTo(worker && this.#ensureRunnable(worker));
-    const run = await this.#stage.runNext(
-      (entry) => belongs(entry) && this.#stage.canRun(entry.summary.worker),
-    );
+    const run = await this.#stage.runNext(this.#belongsTo(worker && this.#ensureRunnable(worker)));
     if (run) return run as Run<AnyArgs> as Run<Args>;
     const what = worker ? `a job of ${worker.name}` : 'a job to run';
     throw new YardmasterError('ASSERTION_FAILED', `Expected ${what}, but none is waiting.`);
@@ -146,12 +140,12 @@ export class CapturedJobs {
 
   /** Forgets every job and run. */
   reset(): void {
-    this.#stage = new Stage(this.#app.runtime);
+    this.#stage = new Stage(this.#app.runtime, this.#isInline);
   }
 
   /** Lets the app use Redis again. The captured jobs are never sent. */
   restore(): void {
-    this.#stubs.restore();
+    this.#undo();
   }
 
   async #drainUntil(

@@ -1,4 +1,6 @@
 import { serverConfig } from '../config/config.js';
+import { timeoutOf } from '../features/time-limits/options.js';
+import { timedOut } from '../features/time-limits/timeouts.js';
 import type { Definition } from '../job/definition.js';
 import type { ServerMiddleware } from '../job/job.js';
 import { replaceMembers } from '../job/json-text.js';
@@ -8,7 +10,8 @@ import { perform } from '../server/perform.js';
 import { judge, type Verdict } from '../server/retry.js';
 import { RunningJob } from '../server/running-job.js';
 import type { Runtime } from '../server/runtime.js';
-import { describe, type EnqueuedJob, type Entry, parse, type Timetable } from './timetable.js';
+import { deferred } from '../support/deferred.js';
+import { type Departure, describe, type EnqueuedJob, type Entry, parse } from './timetable.js';
 
 /** `postponed` is by `RetryLater`, and `discarded` by `retry: false`. */
 export type Outcome = 'succeeded' | 'retrying' | 'postponed' | 'dead' | 'discarded';
@@ -41,33 +44,45 @@ export class Rehearsal {
     const members: JobMembers = {
       ...runtime.members,
       progress: (_job, json) => void this.#progress.push(JSON.parse(json)),
-      checkpoint: async (_job, json) => {
+      checkpoint: async (job, json) => {
         this.#cursorJson = json;
+        job.signal.throwIfAborted();
       },
     };
     this.#worker = runtime.registry.find(worker) as Definition;
     this.#job = new RunningJob(parse(entry.json), this.#worker, queue, { ...runtime, members });
   }
 
-  /** Resolves to what the job returns, and rejects with what it throws. */
+  /** Resolves to what the job returns, and rejects with what it throws, or at its timeout. */
   async perform(): Promise<unknown> {
-    return perform(this.#worker, this.#job, [...this.runtime.middleware, ...this.#capsuleMiddleware()]);
+    const [worker, job, overrun] = [this.#worker, this.#job, deferred<never>()];
+    const interrupt = (error: Error) => {
+      overrun.reject(error);
+      job.abort(error);
+    };
+    const ms = timeoutOf(job.stored, worker);
+    const timer = ms && setTimeout(() => interrupt(timedOut(job.worker, ms)), ms);
+    try {
+      const chain = [...this.runtime.middleware, ...this.#capsuleMiddleware()];
+      return await Promise.race([overrun.promise, perform(worker, job, chain)]);
+    } finally {
+      clearTimeout(timer);
+    }
   }
 
-  /** Goes on to the worker's hooks and the app's handlers, and puts the job back if it is to run again. */
-  async attempt(timetable: Timetable): Promise<Run> {
+  /** Goes on to the worker's hooks and the app's handlers. `again` is the job, if it is to have another attempt. */
+  async attempt(): Promise<{ run: Run; again?: Departure }> {
     const run = { ...describe(this.entry), progress: this.#progress, result: undefined, error: undefined };
     const startedAt = performance.now();
     try {
-      return { ...run, outcome: 'succeeded', result: await this.perform() };
+      return { run: { ...run, outcome: 'succeeded', result: await this.perform() } };
     } catch (thrown) {
       const job = this.#job;
       const attempt = { stored: job.stored, worker: this.#worker, job };
       const verdict = await judge(attempt, thrown, Date.now(), this.runtime.config.maxRetries);
-      const { delay, json, to } = verdict.move;
-      if (delay !== undefined && json) timetable.add(timetable.entryAfter(delay, this.#withCursor(json)));
       await this.#report(verdict, performance.now() - startedAt);
-      return { ...run, outcome: OUTCOMES[to] ?? 'discarded', error: verdict.error };
+      const outcome = OUTCOMES[verdict.move.to] ?? 'discarded';
+      return { run: { ...run, outcome, error: verdict.error }, again: this.#nextAttempt(verdict) };
     }
   }
 
@@ -76,8 +91,10 @@ export class Rehearsal {
     return capsules.find(({ queues }) => queues?.weights.has(this.#job.queue))?.middleware ?? [];
   }
 
-  #withCursor(json: string): string {
-    return this.#cursorJson ? replaceMembers(json, { cursor: this.#cursorJson }) : json;
+  #nextAttempt({ move: { delay, json } }: Verdict): Departure | undefined {
+    if (delay === undefined || !json) return undefined;
+    const cursor = this.#cursorJson;
+    return { json: cursor ? replaceMembers(json, { cursor }) : json, timing: { kind: 'in', ms: delay } };
   }
 
   async #report({ move, error }: Verdict, runTime: number): Promise<void> {

@@ -1,9 +1,9 @@
-import type { EncodedJob } from '../client/template.js';
 import type { Runtime } from '../server/runtime.js';
 import { Ambient, detached } from '../support/ambient.js';
 import { YardmasterError } from '../support/errors.js';
+import { BatchTally } from './batches.js';
 import { Rehearsal, type Run } from './rehearsal.js';
-import { type Entry, Timetable } from './timetable.js';
+import { type Departure, type Entry, Timetable } from './timetable.js';
 
 export interface Plan {
   /** Which jobs to run. */
@@ -17,61 +17,94 @@ const MOST_RUNS = 10_000;
 /** Stands where Redis and a server would: it keeps the jobs that are enqueued, and runs them when asked. */
 export class Stage {
   readonly timetable = new Timetable();
+  readonly batches = new BatchTally();
   readonly runs: Run[] = [];
-  /** Collects the jids that are enqueued from within the drain that the calling code is part of. */
-  readonly #offspring = new Ambient<{ jids: Set<string>; isOpen: boolean }>();
+  /** By jid. */
+  readonly running = new Map<string, { attempt: number; ended: Promise<unknown> }>();
+  /** The job that the calling code is part of, and where to note the jids of those that it enqueues. */
+  readonly #parent = new Ambient<{ jid: string; family: Set<string> }>();
 
-  constructor(private readonly runtime: Runtime) {}
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly isInline: boolean,
+  ) {}
 
-  add(jobs: readonly EncodedJob[]): void {
-    for (const job of jobs) {
-      this.timetable.add(this.timetable.entryFor(job));
-      this.#offspring.value?.jids.add(job.jid);
-    }
+  /** Inline, it also runs the jobs and those that they enqueue. A job's own enqueues wait for it to end. */
+  async add(jobs: readonly Departure[]): Promise<void> {
+    const parent = this.#parent.value;
+    const isFromJob = parent && this.running.has(parent.jid);
+    const family = isFromJob ? parent.family : new Set<string>();
+    this.#enter(jobs, family);
+    if (!this.isInline || isFromJob) return;
+    const accepts = ({ summary, due }: Entry) => family.has(summary.jid) && due <= this.timetable.clock;
+    await this.drain({ accepts }, family);
   }
 
-  /** Runs `jobs`, and those that they enqueue. A job's own enqueues wait for it to end. */
-  async runInline(jobs: readonly EncodedJob[]): Promise<void> {
-    if (this.#offspring.value?.isOpen) return;
-    const jids = new Set(jobs.map(({ jid }) => jid));
-    const accepts = ({ summary, due }: Entry) => jids.has(summary.jid) && due <= this.timetable.clock;
-    await this.drain({ accepts }, jids);
-  }
-
-  async drain({ accepts, limit = MOST_RUNS, allowFailures }: Plan, jids = new Set<string>()): Promise<Run[]> {
-    const isNext = (entry: Entry) => accepts(entry) && this.canRun(entry.summary.worker);
+  async drain(
+    { accepts, limit = MOST_RUNS, allowFailures }: Plan,
+    family = new Set<string>(),
+  ): Promise<Run[]> {
     const runs: Run[] = [];
     while (runs.length < limit) {
-      const run = await this.runNext(isNext, jids);
+      const run = await this.runNext(accepts, family);
       if (!run) break;
       runs.push(run);
     }
-    const leftOver = this.timetable.entries.find(isNext);
+    const leftOver = runs.length === limit && this.timetable.entries.find(this.#runnable(accepts));
     if (leftOver) throw endless(limit, leftOver);
     const error = allowFailures ? undefined : firstLastingError(runs);
     if (error) throw error;
     return runs;
   }
 
-  async runNext(accepts: Plan['accepts'], jids = new Set<string>()): Promise<Run | undefined> {
-    const entry = this.timetable.take(accepts);
+  async runNext(accepts: Plan['accepts'], family = new Set<string>()): Promise<Run | undefined> {
+    const entry = this.timetable.take(this.#runnable(accepts));
     if (!entry) return undefined;
-    const offspring = { jids, isOpen: true };
-    const attempt = () => new Rehearsal(this.runtime, entry).attempt(this.timetable);
-    // As on a server, a job has its own context, and is in no transaction of the test's.
-    const run = await detached(() => this.#offspring.run(offspring, attempt));
-    offspring.isOpen = false;
-    this.runs.push(run);
-    return run;
+    const { jid, attempt } = entry.summary;
+    // As on a server, a job starts later, in its own context, and in no transaction of the test's.
+    const start = () => Promise.resolve().then(() => this.#attempt(entry, family));
+    const ended = detached(() => this.#parent.run({ jid, family }, start));
+    this.running.set(jid, { attempt, ended });
+    return ended;
+  }
+
+  /** Makes every attempt that one job has left, due or not. */
+  async finish(jid: string): Promise<void> {
+    do {
+      await this.running.get(jid)?.ended;
+      await this.drain({ accepts: ({ summary }) => summary.jid === jid, allowFailures: true });
+    } while (this.running.has(jid));
   }
 
   /** Runs a job that was never enqueued, and so is never retried. */
-  perform(job: EncodedJob): Promise<unknown> {
+  perform(job: Departure): Promise<unknown> {
     return detached(() => new Rehearsal(this.runtime, this.timetable.entryFor(job)).perform());
   }
 
   canRun(worker: string): boolean {
     return this.runtime.registry.find(worker)?.perform !== undefined;
+  }
+
+  #enter(jobs: readonly Departure[], family: Set<string>): void {
+    for (const entry of jobs.map((job) => this.timetable.entryFor(job))) {
+      this.timetable.add(entry);
+      family.add(entry.summary.jid);
+    }
+  }
+
+  async #attempt(entry: Entry, family: Set<string>): Promise<Run> {
+    try {
+      const { run, again } = await new Rehearsal(this.runtime, entry).attempt();
+      this.runs.push(run);
+      this.#enter(again ? [again] : this.batches.ended(entry.json, run.outcome === 'succeeded'), family);
+      return run;
+    } finally {
+      this.running.delete(entry.summary.jid);
+    }
+  }
+
+  #runnable(accepts: Plan['accepts']): Plan['accepts'] {
+    return (entry) => accepts(entry) && this.canRun(entry.summary.worker);
   }
 }
 

@@ -1,4 +1,4 @@
-import type { EncodedJob } from '../client/template.js';
+import type { EncodedJob, Timing } from '../client/template.js';
 import { StoredJob } from '../job/payload.js';
 import { isRecord } from '../support/options.js';
 
@@ -16,6 +16,12 @@ export interface EnqueuedJob<Args extends readonly unknown[] = unknown[]> {
   delay: number;
   /** When it was enqueued, plus `delay`. */
   dueAt: Date;
+}
+
+/** A job that is about to wait. */
+export interface Departure {
+  readonly json: string;
+  readonly timing: Timing;
 }
 
 export interface Entry {
@@ -47,18 +53,17 @@ export class Timetable {
     this.clock = Math.max(this.clock, time);
   }
 
-  /** For a job that has just left the client. */
-  entryFor({ template: { opening, timing }, rest }: EncodedJob): Entry {
+  entryFor({ json, timing }: Departure): Entry {
     const now = Date.now();
     const delay = timing.kind === 'in' ? timing.ms : Math.max(timing.ms - now, 0);
-    return this.entryAfter(delay, `${opening}${rest}}`, now);
-  }
-
-  entryAfter(delay: number, json: string, now = Date.now()): Entry {
     const { fields, workerName, failures } = parse(json);
     const job = { jid: fields.jid, worker: workerName, queue: String(fields.queue), attempt: failures + 1 };
     return { json, summary: { ...job, delay, dueAt: new Date(now + delay) }, due: this.clock + delay };
   }
+}
+
+export function departure({ template: { opening, timing }, rest }: EncodedJob): Departure {
+  return { json: `${opening}${rest}}`, timing };
 }
 
 /** A fresh copy each time, so that neither a job nor a test can change what is recorded. */

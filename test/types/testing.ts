@@ -4,7 +4,12 @@ import { Yardmaster } from 'yardmaster';
 import { captureJobs } from 'yardmaster/testing';
 
 const app = new Yardmaster();
-const Ship = app.worker({ name: 'Ship', perform(_job, _id: number, _express?: boolean) {} });
+const Ship = app.worker({
+  name: 'Ship',
+  perform(_job, _id: number, _express?: boolean) {
+    return 'sent';
+  },
+});
 const jobs = captureJobs(app);
 
 expectTypeOf(jobs.enqueued(Ship)[0].args).toEqualTypeOf<[number, boolean?]>();
@@ -12,7 +17,7 @@ expectTypeOf(jobs.runs(Ship)[0].args[0]).toEqualTypeOf<number>();
 expectTypeOf(jobs.enqueued()[0].args).toEqualTypeOf<unknown[]>();
 jobs.assertEnqueued(Ship, { args: [1] });
 jobs.drain({ only: Ship });
-jobs.run(Ship, 1, true);
+expectTypeOf(jobs.run(Ship, 1, true)).toEqualTypeOf<Promise<string>>();
 // @ts-expect-error an argument of the wrong type
 jobs.run(Ship, '1');
 // @ts-expect-error an argument of the wrong type

@@ -44,7 +44,7 @@ export class Results {
   }
 }
 
-function requireKept({ worker, ownTies }: Template): void {
+export function requireKept({ worker, ownTies }: Template): void {
   if (worker.features.keepResult || ownTies.result) return;
   Place.inCode(`Worker ${worker.name}`).refuse(
     'keeps no results. Define it with keepResult: true, or a duration.',

@@ -48,7 +48,7 @@ export function toStatus({
   };
 }
 
-export function hasEnded({ state }: JobRecord): boolean {
+export function hasEnded({ state }: Pick<JobRecord, 'state'>): boolean {
   return !UNFINISHED.includes(state as UnfinishedState);
 }
 

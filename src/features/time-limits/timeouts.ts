@@ -18,7 +18,7 @@ export function limitTo(ms: number, task: Task): RunWrapper {
   };
 }
 
-function timedOut(worker: string, ms: number): YardmasterError {
+export function timedOut(worker: string, ms: number): YardmasterError {
   return new YardmasterError(
     'TIMEOUT',
     `${worker} timed out after ${formatDuration(ms)}. Make the job quicker, or raise its timeout.`,
