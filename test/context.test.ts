@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { expect } from 'vitest';
 import { Fatal } from 'yardmaster';
 import { test } from './support/cli.js';
@@ -108,9 +109,11 @@ test.for([1, 5])(
       name: 'Work',
       keepResult: true,
       async perform(job, n) {
-        job.progress(n);
-        if (n % 3 === 0) await job.checkpoint(n);
         await Next.performAsync(n);
+        // Each of these starts the turn that claims the next job.
+        await setTimeout(5);
+        if (n % 3 === 0) await job.checkpoint(n);
+        else job.progress(n);
       },
     });
     app.on('heartbeat', () => Next.performAsync(-2));
