@@ -11,7 +11,7 @@ function serve(project, options = {}) {
 const numbered = (count) => range(count).map((id) => [id]);
 const unique = (app, name) => app.worker({ name, deduplicate: { until: 'executed' } });
 
-test.concurrent('one key’s flood holds up nobody, and its limit holds across processes', async ({
+test('one key’s flood holds up nobody, and its limit holds across processes', async ({
   app,
   fleet,
   project,
