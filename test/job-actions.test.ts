@@ -234,6 +234,24 @@ describe('an action on all matches', () => {
     expect((await app.admin.retryAll({ state: 'dead' })).count).toBe(2000);
   });
 
+  test('reads a long waiting line once, and leaves no match in it', async ({ app, redis }) => {
+    app.worker({ name: 'Webhook', perform() {} });
+    await app.admin.hold({ selector: '*' });
+    await fillQueue(
+      redis,
+      'default',
+      jobsOf(6000, (n) => ({ args: [n % 2] })),
+    );
+    const server = await app.start();
+    await expect.poll(() => parked(redis)).toEqual({ default: 6000 });
+    await server.stop();
+
+    const steps = [];
+    await app.admin.deleteAll({ args: { 0: 1 }, onProgress: (step) => steps.push(step) });
+    expect(steps.at(-1)).toMatchObject({ count: 3000, scanned: 6000 });
+    expect(await parked(redis)).toEqual({ default: 3000 });
+  });
+
   test('leaves a running job to its server, and takes waiting ones out of their lines', async ({
     app,
     redis,

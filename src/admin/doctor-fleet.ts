@@ -1,9 +1,8 @@
 // The checks of the servers, and of the jobs and rules that they have been left with.
 import { routingDigest } from '../features/manifest/manifest.js';
-import { type LiveProcess, liveProcesses, servedQueues } from '../features/manifest/processes.js';
+import { isOurs, type LiveProcess, liveProcesses, servedQueues } from '../features/manifest/processes.js';
 import type { Rule } from '../features/rules/rule.js';
 import { readRules } from '../features/rules/store.js';
-import { isOurs } from '../features/statistics/capacity.js';
 import { type Depths, readDepths } from '../features/statistics/depths.js';
 import type { Runtime } from '../server/runtime.js';
 import { DAY, formatDuration, HOUR } from '../support/duration.js';

@@ -1,3 +1,4 @@
+import type { Entry } from '../features/shelves/slice.js';
 import type { Runtime } from '../server/runtime.js';
 import { SECOND } from '../support/duration.js';
 import { boolean, integer, options, Place } from '../support/options.js';
@@ -8,7 +9,6 @@ import { FILTER_OPTIONS, type JobFilter } from './search/filter.js';
 import { Matcher } from './search/matcher.js';
 import { type Coverage, sample } from './search/sample.js';
 import { findShelves } from './search/shelves.js';
-import type { Entry } from './search/slice.js';
 
 const FAILED_STATES = ['retrying', 'dead'] as const;
 type FailedState = (typeof FAILED_STATES)[number];

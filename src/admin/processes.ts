@@ -1,5 +1,5 @@
-import { type LiveProcess, liveProcesses } from '../features/manifest/processes.js';
-import { busyIn, type CapsuleInfo, capsulesOf, isOurs } from '../features/statistics/capacity.js';
+import { isOurs, type LiveProcess, liveProcesses } from '../features/manifest/processes.js';
+import { busyIn, type CapsuleInfo, capsulesOf } from '../features/statistics/capacity.js';
 import type { Runtime } from '../server/runtime.js';
 import { redisTime } from '../store/clock.js';
 import type { Connection } from '../store/connection.js';

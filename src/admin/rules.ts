@@ -1,12 +1,11 @@
 import { manifestOf, type WorkerInfo } from '../features/manifest/manifest.js';
-import { liveProcesses, servedQueues } from '../features/manifest/processes.js';
+import { isOurs, liveProcesses, servedQueues } from '../features/manifest/processes.js';
 import { mergeWorkers, publishedManifests } from '../features/manifest/published.js';
 import { Backlog, type Census } from '../features/rules/backlog.js';
 import type { Action, Rule, Terms } from '../features/rules/rule.js';
 import { Scope } from '../features/rules/scope.js';
 import { addRule, noteSwept, readRules, releaseRule } from '../features/rules/store.js';
 import { Survey } from '../features/rules/survey.js';
-import { isOurs } from '../features/statistics/capacity.js';
 import type { Runtime } from '../server/runtime.js';
 import { YardmasterError } from '../support/errors.js';
 import { boolean, options, Place, quote } from '../support/options.js';

@@ -1,9 +1,10 @@
+import type { Shelf } from '../features/shelves/shelves.js';
+import type { Entry } from '../features/shelves/slice.js';
 import type { StoredJob } from '../job/payload.js';
 import type { Runtime } from '../server/runtime.js';
 import { Matcher } from './search/matcher.js';
 import { sample } from './search/sample.js';
-import { findShelves, type JobState, type Shelf } from './search/shelves.js';
-import type { Entry } from './search/slice.js';
+import { findShelves, type JobState } from './search/shelves.js';
 
 const SAMPLE_SIZE = 2000;
 const LONGEST_NAME = 200;

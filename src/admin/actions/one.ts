@@ -1,3 +1,4 @@
+import type { Entry } from '../../features/shelves/slice.js';
 import type { Runtime } from '../../server/runtime.js';
 import { YardmasterError } from '../../support/errors.js';
 import { quote } from '../../support/options.js';
@@ -5,7 +6,6 @@ import { type JobLookup, readLookup } from '../jobs/job.js';
 import { type JobSummary, summarize } from '../jobs/summary.js';
 import { findJob } from '../search/find.js';
 import { Matcher } from '../search/matcher.js';
-import type { Entry } from '../search/slice.js';
 import { enqueues, type JobAction, Orders, STATES_FOR } from './orders.js';
 import { sift } from './sift.js';
 

@@ -1,12 +1,11 @@
+import type { Entry } from '../../features/shelves/slice.js';
 import type { StoredJob } from '../../job/payload.js';
 import type { Runtime } from '../../server/runtime.js';
-import { RedisClock } from '../../store/clock.js';
+import { RedisClock, redisTime } from '../../store/clock.js';
 import type { Connection } from '../../store/connection.js';
 import type { Argument } from '../../store/script.js';
-import { redisNow } from '../jobs/now.js';
 import { type KnownWorkers, knownWorkers } from '../search/matcher.js';
 import type { JobState } from '../search/shelves.js';
-import type { Entry } from '../search/slice.js';
 import pickOutScript from './pick-out.lua.js';
 
 export type JobAction = 'retry' | 'runNow' | 'kill' | 'delete';
@@ -36,7 +35,7 @@ export class Orders {
   /** A job that is enqueued keeps the id of its `sweep`, which then knows it if it fails and comes by again. */
   static async for(runtime: Runtime, action: JobAction, sweep?: string): Promise<Orders> {
     const [known, clock] = [enqueues(action) ? await knownWorkers(runtime) : new Map(), new RedisClock()];
-    clock.set(await redisNow(runtime.connection));
+    clock.set(await redisTime(runtime.connection));
     return new Orders(runtime.connection, action, known, clock, sweep);
   }
 

@@ -3,7 +3,7 @@
 -- reaches only those near an end. Takes the call's id, the action, the shelf's state and name, and the orders.
 -- Returns how many it carried out, to a resend too.
 --#include orders.lua
---#include ../search/shelf.lua
+--#include ../../features/shelves/shelf.lua
 --#include ../../store/lua/receipt.lua
 
 local NEAR = 25000

@@ -1,13 +1,12 @@
 // Takes jobs out of the middle of a queue, as a migration does: see store/lua/front.lua.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isOutage, LOCK_RETRY_INTERVAL, Lock } from '../../features/migration/lock.js';
-import readQueue from '../../features/migration/lua/read-queue.lua.js';
-import { mend } from '../../features/migration/queues.js';
+import { LOCK_RETRY_INTERVAL, Lock } from '../../features/migration/lock.js';
+import { mend, readOldest, whileSplit } from '../../features/migration/split.js';
+import type { Shelf } from '../../features/shelves/shelves.js';
+import { Slice } from '../../features/shelves/slice.js';
+import { isOutrun } from '../../features/shelves/walk.js';
 import type { Connection } from '../../store/connection.js';
 import type { Matcher } from '../search/matcher.js';
-import type { Shelf } from '../search/shelves.js';
-import { Slice } from '../search/slice.js';
-import { isOutrun } from '../search/walk.js';
 import type { Orders } from './orders.js';
 import siftOut from './sift-out.lua.js';
 
@@ -30,13 +29,13 @@ export async function sift(sifting: Sifting): Promise<boolean> {
   async function siftSlices(lock: Lock): Promise<void> {
     // Producers cannot keep it going, even if servers take every slice before it does.
     for (let left = Infinity, read = 0; !isDone && !signal?.aborted; ) {
-      const [size, members] = await connection.run<[number, Buffer[]]>(readQueue, [shelf.name, 'right', 0]);
+      const [size, members] = await readOldest(connection, shelf.name);
       const [stayed, gone] = await siftSlice(sifting, lock, new Slice(shelf, [size, 0, 0, members]));
       removed += gone.length;
       hasMetLast ||= gone.some((member) => member.equals(matches.last));
       left = Math.min(left, size) - stayed - gone.length;
       read += members.length;
-      isDone = left <= 0 || isOutrun(shelf, read) || (hasMetLast && removed >= matches.count);
+      isDone = left <= 0 || isOutrun(shelf.size, read) || (hasMetLast && removed >= matches.count);
       sifting.onStep(stayed + gone.length, gone.length);
     }
   }
@@ -44,13 +43,7 @@ export async function sift(sifting: Sifting): Promise<boolean> {
   async function work(lock: Lock): Promise<void> {
     // A process that was killed may have left jobs in the front, where they would be missed.
     await mend(lock, shelf.name);
-    try {
-      await siftSlices(lock);
-    } catch (error) {
-      if (!isOutage(error)) await mend(lock, shelf.name);
-      throw error;
-    }
-    await mend(lock, shelf.name);
+    await whileSplit(lock, shelf.name, () => siftSlices(lock));
   }
 
   while (!signal?.aborted && !(await Lock.hold(connection, work))) await sleep(LOCK_RETRY_INTERVAL);

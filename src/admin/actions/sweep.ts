@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Rate } from '../../features/rules/rule.js';
+import { type Shelf, totalSize } from '../../features/shelves/shelves.js';
+import type { Entry, Slice } from '../../features/shelves/slice.js';
+import { Walk } from '../../features/shelves/walk.js';
 import type { Runtime } from '../../server/runtime.js';
 import type { Matcher } from '../search/matcher.js';
-import { findShelves, type JobState, type Shelf, totalSize } from '../search/shelves.js';
-import type { Entry, Slice } from '../search/slice.js';
-import { Walk } from '../search/walk.js';
+import { findShelves, type JobState } from '../search/shelves.js';
 import { enqueues, type Orders } from './orders.js';
 import { sift } from './sift.js';
 

@@ -3,13 +3,13 @@ import { type LiveProcess, liveProcesses, servedQueues } from '../../features/ma
 import type { Action, Rule } from '../../features/rules/rule.js';
 import { readRules } from '../../features/rules/store.js';
 import { Survey } from '../../features/rules/survey.js';
+import type { Entry } from '../../features/shelves/slice.js';
 import type { StoredJob } from '../../job/payload.js';
 import type { Runtime } from '../../server/runtime.js';
+import { redisTime } from '../../store/clock.js';
 import { formatDuration, SECOND } from '../../support/duration.js';
 import { knownWorkers } from '../search/matcher.js';
-import type { Entry } from '../search/slice.js';
 import cancelledScript from './cancelled.lua.js';
-import { redisNow } from './now.js';
 import type { JobSummary } from './summary.js';
 
 type Cause =
@@ -67,7 +67,7 @@ async function whyThere(
       : ruleAhead((await Survey.take(connection, [...known.values()])).rulingOn(queue, job));
   if (!worker && (known.size > 0 || job.time('unknown_since')))
     reasons.push({ kind: 'unknownWorker', text: `No known app defines the worker ${summary.worker}.` });
-  if (dueAt !== null) reasons.push(due(dueAt, await redisNow(connection)));
+  if (dueAt !== null) reasons.push(due(dueAt, await redisTime(connection)));
   if (!servedQueues(processes).has(queue))
     reasons.push({ kind: 'unserved', queue, text: `No server is taking jobs from queue ${queue}.` });
   return dueAt === null ? [...reasons, position(entry, queue)] : reasons;

@@ -1,6 +1,7 @@
+import type { Shelf } from '../../features/shelves/shelves.js';
+import type { Bookmark } from '../../features/shelves/slice.js';
 import { boolean, integer, matching, oneOf, options, type Reader, text } from '../../support/options.js';
-import { JOB_STATES, type JobState, type Shelf } from './shelves.js';
-import type { Bookmark } from './slice.js';
+import { JOB_STATES, type JobState } from './shelves.js';
 
 /** Where a search goes on. It ends up in URLs, so it has only a digest of the last job. */
 export interface Cursor {

@@ -1,5 +1,6 @@
 import type { WorkerInfo } from '../../features/manifest/manifest.js';
 import { Scope, textAt } from '../../features/rules/scope.js';
+import { Entry, INVALID_JID, type Slice } from '../../features/shelves/slice.js';
 import { placeholder } from '../../job/definition.js';
 import type { StoredJob } from '../../job/payload.js';
 import type { Runtime } from '../../server/runtime.js';
@@ -8,7 +9,6 @@ import { someVisibleText } from '../mask.js';
 import { workers } from '../workers.js';
 import { failureOf } from './failure.js';
 import type { Filter } from './filter.js';
-import { Entry, INVALID_JID, type Slice } from './slice.js';
 
 const MOST_REMEMBERED_WORKERS = 10_000;
 

@@ -1,8 +1,8 @@
+import { type Shelf, totalSize } from '../../features/shelves/shelves.js';
+import { type Entry, readSpans, type Span } from '../../features/shelves/slice.js';
+import { Walk } from '../../features/shelves/walk.js';
 import type { Connection } from '../../store/connection.js';
 import type { Matcher } from './matcher.js';
-import { type Shelf, totalSize } from './shelves.js';
-import { type Entry, readSpans, type Span } from './slice.js';
-import { Walk } from './walk.js';
 
 /** Reaching the middle of a long list is what costs, so a sample is this many runs of neighbours. */
 const RUNS = 100;

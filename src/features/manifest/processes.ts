@@ -26,16 +26,28 @@ export function servedQueues(processes: readonly LiveProcess[]): Set<string> {
   return new Set(processes.flatMap(({ queues, isQuiet }) => (isQuiet ? [] : queues)));
 }
 
+export function isOurs({ info }: LiveProcess): boolean {
+  return typeof info.version === 'string' && info.version.startsWith('yardmaster-');
+}
+
 function describe({ identity, fields }: Pick<LiveProcess, 'identity' | 'fields'>): LiveProcess {
   const info = parseInfo(fields.info);
   return {
     identity,
     fields,
     info,
-    queues: Array.isArray(info.queues) ? info.queues.map(String) : [],
+    queues: queuesIn(info),
     isQuiet: fields.quiet === 'true',
     startedAt: Number(info.started_at) * 1000 || 0,
   };
+}
+
+/** Sidekiq 8 lists them by capsule too. */
+function queuesIn({ queues, capsules }: LiveProcess['info']): string[] {
+  const byCapsule = Object.values(isRecord(capsules) ? capsules : {}).flatMap((capsule) =>
+    isRecord(capsule) && isRecord(capsule.weights) ? Object.keys(capsule.weights) : [],
+  );
+  return [...new Set([...(Array.isArray(queues) ? queues.map(String) : []), ...byCapsule])];
 }
 
 function parseInfo(json = ''): Record<string, unknown> {

@@ -3,8 +3,9 @@ import { SECOND } from '../../support/duration.js';
 import { listed } from '../../support/listed.js';
 import { Sleeper } from '../../support/sleeper.js';
 import { liveProcesses, servedQueues } from '../manifest/processes.js';
+import { findQueues, queueOf } from '../shelves/queues.js';
 import { Lock } from './lock.js';
-import { findQueues, mend, queueOf } from './queues.js';
+import { mend } from './split.js';
 
 const LONGEST_INTERVAL = 30 * SECOND;
 const LEASES_PER_CHECK = 3;

@@ -1,13 +1,17 @@
 import type { Connection } from '../../store/connection.js';
-import { editLines, scanLines } from '../gates/lines.js';
+import { editWaiting } from '../shelves/edit-waiting.js';
+import { findQueues } from '../shelves/queues.js';
+import { listShelves, type Shelf } from '../shelves/shelves.js';
+import { Walk } from '../shelves/walk.js';
 import type { Judge, Verdict } from './judge.js';
-import { isOutage, type Lock } from './lock.js';
-import readQueue from './lua/read-queue.lua.js';
+import type { Lock } from './lock.js';
+import readSet from './lua/read-set.lua.js';
 import rewrite from './lua/rewrite.lua.js';
 import sift from './lua/sift.lua.js';
-import { findQueues, mend, queueOf } from './queues.js';
-import { SETS, scanList, scanSet } from './scan.js';
+import { mend, readOldest, whileSplit } from './split.js';
 import { type JobState, Leftovers, type Moves } from './tally.js';
+
+const SETS = { scheduled: 'schedule', retrying: 'retry' } as const;
 
 export interface Progress {
   /** What is being read. */
@@ -39,47 +43,55 @@ export class Pass {
   ) {}
 
   async run(): Promise<void> {
+    const { lock } = this;
     // Jobs flow from the sets into queues and on into lines, so in this order one that moves on is not missed.
-    await this.#rewriteSet('scheduled');
-    await this.#rewriteSet('retrying');
-    await this.moveDueJobs();
+    if (lock) {
+      await this.#rewriteSet(lock, 'scheduled');
+      await this.#rewriteSet(lock, 'retrying');
+      return this.moveDueJobs(lock);
+    }
+    for (const state of ['scheduled', 'retrying', 'queued', 'waiting'] as const)
+      for (const shelves of groups(state, await this.#shelves(state))) await this.#survey(state, shelves);
   }
 
   /** Leaves out the scheduled and the retrying. */
-  async moveDueJobs(): Promise<void> {
-    const { options, lock } = this;
-    const { filled, split } = await findQueues(options.connection, options.queues);
-    if (lock) for (const queue of split) await mend(lock, queue);
-    for (const list of lock ? new Set(filled.map(queueOf)) : filled) {
-      if (!options.judge.covers(queueOf(list))) continue;
-      const needsSifting = await this.#survey(list);
-      if (lock && needsSifting) await this.#sift(lock, list);
+  async moveDueJobs(lock: Lock): Promise<void> {
+    for (const queue of (await findQueues(this.options.connection)).split) await mend(lock, queue);
+    for (const shelf of await this.#shelves('queued')) {
+      if (await this.#survey('queued', [shelf]))
+        await whileSplit(lock, shelf.name, () => this.#siftSlices(lock, shelf.name));
     }
     await this.#moveWaiting();
+  }
+
+  async #shelves(state: JobState): Promise<Shelf[]> {
+    const { connection, judge, queues } = this.options;
+    const shelves = await listShelves(connection, { states: [state], unlisted: queues });
+    return shelves.filter(({ queue }) => queue === undefined || judge.covers(queue));
   }
 
   /** A job goes to its new queue's line at the same gates, and keeps its place. */
   async #moveWaiting(): Promise<void> {
     const { connection, judge, moves } = this.options;
-    let examined = 0;
-    for await (const jobs of scanLines(connection, (queue) => judge.covers(queue))) {
-      if (!(await this.#mayGoOn())) return;
-      const movers = jobs.flatMap((job) => {
-        const verdict = judge.verdict(job.bytes, job.queue);
-        this.leftovers.add(verdict);
-        return verdict.kind === 'moves' ? { job, move: verdict } : [];
-      });
-      for (const { move } of this.lock ? await editLines(connection, movers) : movers)
-        moves.add('waiting', move);
-      examined += jobs.length;
+    const decide = (bytes: Buffer, queue: string) => {
+      const verdict = judge.verdict(bytes, queue);
+      this.leftovers.add(verdict);
+      return verdict.kind === 'moves' ? { move: verdict } : undefined;
+    };
+    if (!(await this.#mayGoOn())) return;
+    for await (const { examined, made } of editWaiting(connection, await this.#shelves('waiting'), decide)) {
+      for (const { move } of made) moves.add('waiting', move);
       this.#report({ state: 'waiting', examined });
+      if (!(await this.#mayGoOn())) return;
     }
   }
 
-  async #rewriteSet(state: keyof typeof SETS): Promise<void> {
+  /** A `Walk` would lose its place, since rewriting jobs that are due at the same time changes their order. */
+  async #rewriteSet(lock: Lock, state: keyof typeof SETS): Promise<void> {
     const { connection, judge, moves } = this.options;
-    let examined = 0;
-    for await (const jobs of scanSet(connection, state)) {
+    let [cursor, examined] = ['0', 0];
+    do {
+      const [next, jobs] = await connection.run<[Buffer, Buffer[]]>(readSet, [SETS[state], cursor]);
       if (!(await this.#mayGoOn())) return;
       const movers = jobs.flatMap((bytes) => {
         const verdict = judge.verdict(bytes);
@@ -87,53 +99,43 @@ export class Pass {
         return verdict.kind === 'moves' ? { bytes, verdict } : [];
       });
       const args = [SETS[state], ...movers.flatMap(({ bytes, verdict }) => [bytes, verdict.json])];
-      const moved = this.lock && args.length > 1 ? pick(movers, await this.lock.step(rewrite, args)) : movers;
+      const moved = movers.length > 0 ? pick(movers, await lock.step(rewrite, args)) : [];
       for (const { verdict } of moved) moves.add(state, verdict);
 
-      examined += jobs.length;
+      [cursor, examined] = [String(next), examined + jobs.length];
       this.#report({ state, examined });
-    }
+    } while (cursor !== '0');
   }
 
   /**
-   * Reads a list without touching it, so that a queue with nothing to move is never split. Under the lock
+   * Reads shelves without touching them, so that a queue with nothing to move is never split. Under the lock
    * it stops at the first job that must move, and resolves to true.
    */
-  async #survey(list: string): Promise<boolean> {
+  async #survey(state: JobState, shelves: readonly Shelf[]): Promise<boolean> {
     const { connection, judge, moves } = this.options;
-    const [queue, leftovers] = [queueOf(list), new Leftovers()];
+    const leftovers = new Leftovers();
     let examined = 0;
-    for await (const jobs of scanList(connection, list)) {
+    for await (const slice of new Walk(connection, shelves)) {
       if (!(await this.#mayGoOn())) break;
-      for (const bytes of jobs) {
-        const verdict = judge.verdict(bytes, queue);
+      const { queue } = slice.shelf;
+      for (const at of slice.members.keys()) {
+        const verdict = judge.verdict(slice.bytes(at), queue);
         if (verdict.kind !== 'moves') leftovers.add(verdict);
         else if (this.lock) return true;
-        else moves.add('queued', verdict);
+        else moves.add(state, verdict);
       }
-      examined += jobs.length;
-      this.#report({ state: 'queued', queue, examined });
+      examined += slice.members.length;
+      this.#report({ state, queue: state === 'queued' ? queue : undefined, examined });
     }
     this.leftovers.absorb(leftovers);
     return false;
-  }
-
-  /** Splits the queue, and mends it whatever happens. With Redis away, that is left to a server or a rerun. */
-  async #sift(lock: Lock, queue: string): Promise<void> {
-    try {
-      await this.#siftSlices(lock, queue);
-    } catch (error) {
-      if (!isOutage(error)) await mend(lock, queue);
-      throw error;
-    }
-    await mend(lock, queue);
   }
 
   /** Takes as many jobs as the queue had at first, so that busy producers cannot keep it going for ever. */
   async #siftSlices(lock: Lock, queue: string): Promise<void> {
     const { connection, judge, moves } = this.options;
     for (let examined = 0, left = Infinity; left > 0 && (await this.#mayGoOn()); ) {
-      const [size, jobs] = await connection.run<[number, Buffer[]]>(readQueue, [queue, 'right', 0]);
+      const [size, jobs] = await readOldest(connection, queue);
       const judged = jobs.map((bytes) => ({ bytes, verdict: judge.verdict(bytes, queue) }));
       const args = [queue, ...judged.flatMap(({ bytes, verdict }) => [bytes, ...destination(verdict)])];
       const taken = pick(judged, await lock.step(sift, args));
@@ -155,6 +157,11 @@ export class Pass {
   #report(progress: Omit<Progress, 'moved'>): void {
     if (progress.examined > 0) this.options.onProgress?.({ ...progress, moved: this.options.moves.total });
   }
+}
+
+/** Progress is told of each queue, and of all the lines together. */
+function groups(state: JobState, shelves: Shelf[]): Shelf[][] {
+  return state === 'queued' ? shelves.map((shelf) => [shelf]) : [shelves];
 }
 
 function destination(verdict: Verdict): [queue: string, json: string] {

@@ -2,15 +2,15 @@
 // so no guarantee rests on this, but they may not reach these for a long time.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { StoredJob } from '../../job/payload.js';
-import { DEFAULT_QUEUE } from '../../routing/queues.js';
 import type { Connection } from '../../store/connection.js';
-import { editLines, scanLines } from '../gates/lines.js';
 import { type Judge, STAYS } from '../migration/judge.js';
 import { LOCK_RETRY_INTERVAL, Lock } from '../migration/lock.js';
 import { Pass } from '../migration/pass.js';
-import { findQueues, queueOf } from '../migration/queues.js';
-import { scanList, scanSet } from '../migration/scan.js';
 import { type JobState, Moves } from '../migration/tally.js';
+import { editWaiting } from '../shelves/edit-waiting.js';
+import { listShelves, type Shelf } from '../shelves/shelves.js';
+import { Entry } from '../shelves/slice.js';
+import { Walk } from '../shelves/walk.js';
 import type { Terms } from './rule.js';
 import { rerouted } from './ruling.js';
 import { Scope } from './scope.js';
@@ -42,42 +42,32 @@ export class Backlog {
   }
 
   async count(): Promise<Census> {
-    const { connection } = this;
     const jobs = { queued: 0, waiting: 0, scheduled: 0, retrying: 0 };
     const samples: Census['samples'] = [];
-    const see = (state: JobState, bytes: Buffer, at?: string) => {
-      const job = this.#covered(bytes);
-      const queue = at ?? job?.text('queue') ?? DEFAULT_QUEUE;
-      if (!job || !this.#scope.coversQueue(queue)) return;
-      jobs[state]++;
-      if (samples.length < MOST_SAMPLES)
-        samples.push({ jid: job.fields.jid, worker: job.workerName, queue, state });
-    };
-
-    for (const list of (await findQueues(connection, this.queues)).filled) {
-      const queue = queueOf(list);
-      if (!this.#scope.coversQueue(queue)) continue;
-      for await (const slice of scanList(connection, list))
-        for (const bytes of slice) see('queued', bytes, queue);
+    for (const state of Object.keys(jobs) as JobState[]) {
+      for await (const slice of new Walk(this.connection, await this.#shelves(state))) {
+        for (const at of slice.members.keys()) {
+          const { job, queue = '' } = new Entry(slice, at);
+          if (!job || !this.#scope.coversQueue(queue) || !this.survey.covers(this.#scope, job)) continue;
+          jobs[state]++;
+          if (samples.length < MOST_SAMPLES)
+            samples.push({ jid: job.fields.jid, worker: job.workerName, queue, state });
+        }
+      }
     }
-    for await (const slice of this.#lines())
-      for (const { bytes, queue } of slice) see('waiting', bytes, queue);
-    for (const state of ['scheduled', 'retrying'] as const)
-      for await (const slice of scanSet(connection, state)) for (const bytes of slice) see(state, bytes);
     return { total: Object.values(jobs).reduce((sum, count) => sum + count), jobs, samples };
   }
 
   /** Drops the jobs that wait at gates, which may never open. Resolves to how many. */
   async drop(): Promise<number> {
     await sleep(BINDING_TIME);
+    const decide = (bytes: Buffer) => {
+      const job = this.#covered(bytes);
+      return job && { tied: job.tied };
+    };
     let dropped = 0;
-    for await (const slice of this.#lines()) {
-      const edits = slice.flatMap((job) => {
-        const stored = this.#covered(job.bytes);
-        return stored ? { job, tied: stored.tied } : [];
-      });
-      dropped += (await editLines(this.connection, edits)).length;
-    }
+    for await (const { made } of editWaiting(this.connection, await this.#shelves('waiting'), decide))
+      dropped += made.length;
     return dropped;
   }
 
@@ -93,13 +83,14 @@ export class Backlog {
       },
     };
     const options = { connection: this.connection, judge, queues: this.queues, moves: new Moves() };
-    while (!(await Lock.hold(this.connection, (lock) => new Pass(options, lock).moveDueJobs())))
+    while (!(await Lock.hold(this.connection, (lock) => new Pass(options, lock).moveDueJobs(lock))))
       await sleep(LOCK_RETRY_INTERVAL);
     return options.moves.total;
   }
 
-  #lines(): ReturnType<typeof scanLines> {
-    return scanLines(this.connection, (queue) => this.#scope.coversQueue(queue));
+  async #shelves(state: JobState): Promise<Shelf[]> {
+    const shelves = await listShelves(this.connection, { states: [state], unlisted: this.queues });
+    return shelves.filter(({ queue }) => queue === undefined || this.#scope.coversQueue(queue));
   }
 
   #covered(bytes: Buffer): StoredJob | undefined {

@@ -1,10 +1,13 @@
 import type { ExtensionFactory, Host } from '../../server/extension.js';
+import { redisTime } from '../../store/clock.js';
 import type { Connection } from '../../store/connection.js';
+import { SECOND } from '../../support/duration.js';
 import { YardmasterError } from '../../support/errors.js';
 import { quote } from '../../support/options.js';
-import rubyProcesses from './ruby-processes.lua.js';
+import { isOurs, liveProcesses } from '../manifest/processes.js';
 
-type Page = [cursor: Buffer, processes: [identity: Buffer, queues: Buffer[]][]];
+/** Sidekiq beats every 5 or 10 seconds. The hash of a killed process stays for a minute. */
+const LONGEST_SILENCE = 25 * SECOND;
 
 /**
  * A server given no queues takes `default` and `mailers`, where a Ruby app has its jobs. Each side would
@@ -32,13 +35,9 @@ async function refuseSharedQueues({ context, capsules }: Host): Promise<void> {
 
 /** Each queue that Ruby serves, with one of the processes that do. */
 async function rubyServersByQueue(connection: Connection): Promise<Map<string, string>> {
-  const servers = new Map<string, string>();
-  let cursor = '0';
-  do {
-    const [next, processes] = await connection.run<Page>(rubyProcesses, [cursor]);
-    for (const [identity, queues] of processes)
-      for (const queue of queues) servers.set(String(queue), String(identity));
-    cursor = String(next);
-  } while (cursor !== '0');
-  return servers;
+  const [processes, now] = await Promise.all([liveProcesses(connection), redisTime(connection)]);
+  const serving = processes.filter(
+    (each) => !isOurs(each) && !each.isQuiet && now - Number(each.fields.beat) * SECOND <= LONGEST_SILENCE,
+  );
+  return new Map(serving.flatMap(({ identity, queues }) => queues.map((queue) => [queue, identity])));
 }

@@ -36,7 +36,3 @@ export function capsulesOf(process: LiveProcess): CapsuleInfo[] {
 export function busyIn({ fields }: LiveProcess): number {
   return Number(fields.busy) || 0;
 }
-
-export function isOurs({ info }: LiveProcess): boolean {
-  return typeof info.version === 'string' && info.version.startsWith('yardmaster-');
-}

@@ -1,5 +1,5 @@
 import type { Connection } from '../../store/connection.js';
-import { findQueues, queueOf } from '../migration/queues.js';
+import { findQueues, queueOf } from '../shelves/queues.js';
 import claimedScript from './lua/claimed.lua.js';
 import depthsScript from './lua/depths.lua.js';
 import totalsScript from './lua/totals.lua.js';

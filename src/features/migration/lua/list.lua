@@ -1,10 +1,10 @@
 --#include limits.lua
 
--- Reads a slice of a list, from its "left" (newest first) or "right" end, after skipping `skip` jobs.
-local function read_list(key, side, skip)
+-- Reads a slice of a list, from its "left" (newest first) or "right" end.
+local function read_list(key, side)
   local jobs, bytes = {}, 0
   repeat
-    local step, from = next_step(#jobs, bytes), skip + #jobs
+    local step, from = next_step(#jobs, bytes), #jobs
     local first = side == "left" and from or -from - step
     local found = redis.call("LRANGE", key, first, first + step - 1)
     for i = 1, #found do

@@ -8,7 +8,7 @@ local queue = ARGV[FIRST_ARGUMENT]
 local front = queue_key(front_of(queue))
 
 return step(function()
-  local jobs = read_list(front, "left", 0)
+  local jobs = read_list(front, "left")
   if #jobs > 0 then
     redis.call("RPUSH", queue_key(queue), unpack(jobs))
     redis.call("LTRIM", front, #jobs, -1)

@@ -14,6 +14,9 @@ export class Walk {
   /** How many shelves are done with, and how far it has got in the next. */
   done = 0;
   bookmark: Bookmark | undefined;
+  /** Whether the present slice is the last before Redis is read again. */
+  isLastInHand = false;
+  #sizeAtStart = 0;
   #readFromShelf = 0;
   #lastKept = -1;
 
@@ -29,7 +32,9 @@ export class Walk {
     while (this.done < this.shelves.length) {
       const ahead = this.shelves.slice(this.done, this.done + SHELVES_PER_CALL);
       const spans = ahead.map((shelf) => ({ shelf, skip: 0, most: ALL }));
-      for (const slice of await readSpans(this.connection, spans, SLICE_BYTES, this.bookmark)) {
+      const slices = await readSpans(this.connection, spans, SLICE_BYTES, this.bookmark);
+      for (const slice of slices) {
+        this.isLastInHand = slice === slices.at(-1);
         const isLast = this.#endsShelf(slice);
         this.#lastKept = slice.members.length - 1;
         if (slice.isSeeking) {
@@ -57,17 +62,19 @@ export class Walk {
     const { shelf, members, first, shelfSize, isSeeking } = slice;
     if (isSeeking) return false;
     const isAtEnd = first + members.length >= shelfSize;
+    // The caller may have moved jobs here from an earlier shelf.
+    if (this.#readFromShelf === 0) this.#sizeAtStart = Math.max(shelf.size, shelfSize);
     this.#readFromShelf += members.length;
     const readCount = members.length;
     if (shelf.lastScore !== undefined && shelf.name !== 'reversed') {
       while (members.length > 0 && toScore(slice.score(members.length - 1) as Buffer) > shelf.lastScore)
         members.pop();
     }
-    return isAtEnd || members.length < readCount || isOutrun(shelf, this.#readFromShelf);
+    return isAtEnd || members.length < readCount || isOutrun(this.#sizeAtStart, this.#readFromShelf);
   }
 }
 
-/** Whether so much more has been read than the shelf had, that all which is left has come since. */
-export function isOutrun(shelf: Shelf, read: number): boolean {
-  return read > 3 * shelf.size + 10_000;
+/** Whether so much more has been read than a shelf had, that all which is left has come since. */
+export function isOutrun(size: number, read: number): boolean {
+  return read > 3 * size + 10_000;
 }

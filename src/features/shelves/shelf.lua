@@ -1,6 +1,6 @@
 -- A shelf is one sequence of jobs, next to run first, whatever Redis keeps it in. See shelves.ts.
 --#include ../../server/lua/claims.lua
---#include ../../features/gates/line.lua
+--#include ../gates/line.lua
 
 local SETS = { scheduled = "schedule", retrying = "retry", dead = "dead" }
 

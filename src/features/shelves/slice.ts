@@ -1,8 +1,8 @@
 import { hash } from 'node:crypto';
-import { PLACE_LENGTH } from '../../features/gates/lines.js';
 import { StoredJob } from '../../job/payload.js';
 import { DEFAULT_QUEUE } from '../../routing/queues.js';
 import type { Connection } from '../../store/connection.js';
+import { PLACE_LENGTH } from '../gates/lines.js';
 import readScript from './read.lua.js';
 import { type Shelf, toScore } from './shelves.js';
 

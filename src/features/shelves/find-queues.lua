@@ -2,8 +2,8 @@
 -- Looks at a page of the listed queues, and at any that are named after the cursor.
 -- Returns the next cursor ("0" at the end), the queues that have jobs, those that are split, and those
 -- that have jobs waiting at gates.
---#include ../../../store/lua/front.lua
---#include ../../gates/line.lua
+--#include ../../store/lua/front.lua
+--#include ../gates/line.lua
 
 local PAGE = 1000
 

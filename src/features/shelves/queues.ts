@@ -1,7 +1,5 @@
 import type { Connection } from '../../store/connection.js';
-import type { Lock } from './lock.js';
-import findQueuesScript from './lua/find-queues.lua.js';
-import mendScript from './lua/mend.lua.js';
+import findQueuesScript from './find-queues.lua.js';
 
 /** As in store/lua/front.lua, which explains what a front is. */
 const FRONT = /\.yardmaster-front$/;
@@ -33,11 +31,4 @@ export async function findQueues(connection: Connection, unlisted: readonly stri
 /** The queue whose jobs a list holds. */
 export function queueOf(list: string): string {
   return list.replace(FRONT, '');
-}
-
-/** Makes a split queue one list again. */
-export async function mend(lock: Lock, queue: string): Promise<void> {
-  let left: number;
-  do left = await lock.step<number>(mendScript, [queue]);
-  while (left > 0);
 }

@@ -43,8 +43,8 @@ local function find_mark(shelf)
   if marked and redis.sha1hex(marked) == bookmark.digest then
     return first + bookmark.index + 1
   end
-  -- Jobs join at the tail, so the entry is no nearer to that than it was.
-  local growth = shelf.ties and math.huge or shelf.size - bookmark.size
+  -- A list's jobs leave at the head, so the entry is no nearer to the tail than it was. Others leave anywhere.
+  local growth = shelf.is_list and shelf.size - bookmark.size or math.huge
   local shift = math.min(growth, bookmark.isSought and 0 or PUSHED_BACK)
   local below, step = math.min(size, bookmark.index + 1 + shift), 1
   while below > 0 and step > 0 do
