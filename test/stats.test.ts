@@ -248,6 +248,26 @@ describe('a worker', () => {
   });
 });
 
+test('percentiles of like times are near those times, and not the end of their bucket', async ({
+  app,
+  redis,
+}) => {
+  app.worker({ name: 'Late', perform() {} });
+  await fill(
+    redis,
+    'default',
+    ...range(40).map(() => stored({ class: 'Late', enqueued_at: secondsAgo(2000) })),
+  );
+  const server = await app.start();
+  await expect.poll(() => redis.get('stat:processed')).toBe('40');
+  await server.stop();
+
+  await expect.poll(async () => (await workerOf(app, 'Late')).processed).toBe(40);
+  const { mean, p50, p95 } = (await workerOf(app, 'Late')).wait;
+  expect(p50 / mean).toBeCloseTo(1);
+  expect(p95 / mean).toBeLessThan(1.15);
+});
+
 test('a window or period that is out of range is refused', async ({ app }) => {
   await expect(app.admin.stats({ window: '2d' })).rejects.toThrow('window must be from 1m to 1d');
   await expect(app.admin.history({ period: 5 })).rejects.toThrow('needs a unit');

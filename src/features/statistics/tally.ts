@@ -97,13 +97,34 @@ export function timings(tally: Readonly<Tally>, start: number): Timings | null {
   };
 }
 
-function percentile({ count, sum, buckets }: Histogram, share: number): number {
+function percentile(times: Histogram, share: number): number {
+  const { count, sum, buckets } = times;
   let [rank, bucket] = [count * share, 0];
   while (rank > at(buckets, bucket) && bucket < BOUNDS.length) rank -= at(buckets, bucket++);
-  const lower = BOUNDS[bucket - 1] ?? 0;
-  const upper = BOUNDS[bucket] ?? lower;
+  // The bucket's times are taken to be spread evenly about their centre, as far as its nearer end.
+  const centre = centreOf(times, bucket);
+  const position = centre + Math.min(centre, 1 - centre) * ((2 * rank) / (at(buckets, bucket) || 1) - 1);
   // With few jobs the sum is the better guide: no one of them took longer than all together.
-  return toMicroseconds(Math.min(sum, lower + ((upper - lower) * rank) / (at(buckets, bucket) || 1)));
+  return toMicroseconds(Math.min(sum, at(BOUNDS, bucket - 1) + position * widthOf(bucket)));
+}
+
+/**
+ * Where a bucket's times lie within it on average, from 0 to 1. The sum tells that of all the buckets together,
+ * so it is believed of each as far as that bucket accounts for it.
+ */
+function centreOf({ sum, buckets }: Histogram, bucket: number): number {
+  let [least, room] = [0, 0];
+  for (const [each, count] of buckets.entries()) {
+    least += count * at(BOUNDS, each - 1);
+    room += count * widthOf(each);
+  }
+  if (room === 0) return 0;
+  const overall = Math.max(0, Math.min(1, (sum - least) / room));
+  return 0.5 + ((overall - 0.5) * at(buckets, bucket) * widthOf(bucket)) / room;
+}
+
+function widthOf(bucket: number): number {
+  return bucket < BOUNDS.length ? at(BOUNDS, bucket) - at(BOUNDS, bucket - 1) : 0;
 }
 
 export function toMicroseconds(ms: number): number {
