@@ -223,6 +223,7 @@ describe('jobs()', () => {
           secrets: ['hunter2'],
         },
         'https://ann:hunter2@example.test/?access_token=hunter2&page=2',
+        "401 for Authorization: Bearer hunter2 and { token: 'hunter2' }, secret = hunter2. Bad token: expired",
         '{"apiKey": "a \\" hunter2", "plan": "free"}',
       ],
       context: { sessionToken: 'hunter2' },
@@ -237,9 +238,23 @@ describe('jobs()', () => {
     );
     expect(shown).not.toContain('hunter2');
     expect(shown).toContain('https://ann:[masked]@example.test/?access_token=[masked]&page=2');
+    expect(shown).toContain('Bad token: expired');
     expect(await searchAll(admin, { text: 'hunt' })).toEqual([]);
     expect(await searchAll(admin, { error: 'hunt' })).toEqual([]);
     expect(await searchAll(admin, { text: 'free' })).toHaveLength(6);
+  });
+
+  test("keeps a secret out of the reason why it waits, though it is a limit's key", async ({ app }) => {
+    const running = latch();
+    const concurrency = { limit: 1, key: ({ token }) => `api:${token}` };
+    const Call = app.worker({ name: 'Call', concurrency, perform: () => running });
+    const [, jid] = await Call.performBulk([[{ token: 'hunter2' }], [{ token: 'hunter2' }]]);
+    await app.start();
+    await expect.poll(async () => (await app.admin.job(jid))?.state).toBe('waiting');
+    const shown = JSON.stringify(await app.admin.job(jid));
+    running.open();
+    expect(shown).toContain('for key [masked]');
+    expect(shown).not.toContain('hunter2');
   });
 });
 

@@ -5,9 +5,20 @@ export const MASK = '[masked]';
 const SECRET_WORDS =
   'passw(?:or)?d|passphrase|secret|token|authorization|credential|cookie|(?:api|access|private)[-_ ]?key';
 const SECRET_KEY = new RegExp(SECRET_WORDS, 'i');
-/** `token=…` as in a URL, and `"token": …` as in JSON or a Ruby hash, whose value may be a list or an object. */
+/** What comes between a key and its value. A bare colon is not enough, as in "bad token: expired". */
+const ASSIGNMENTS = [
+  // JSON, or a Ruby hash.
+  String.raw`\\?["']\s{0,9}(?::|=>)\s{0,9}`,
+  // A URL or a setting.
+  ' =>? |=>?',
+  // An object as Node or Ruby prints it.
+  String.raw`(?<!error): ?(?=\\?["'])`,
+  // An HTTP header.
+  ': ?(?:bearer|basic) ',
+];
+/** The value may be a list or an object. */
 const SECRET_IN_TEXT = new RegExp(
-  String.raw`((?:${SECRET_WORDS})[\w-]{0,40}(?:\\?["']\s{0,9}(?::|=>)\s{0,9}|=>?))` +
+  String.raw`((?:${SECRET_WORDS})[\w-]{0,40}(?:${ASSIGNMENTS.join('|')}))` +
     String.raw`(?:"(?:\\.|[^"\\])*"?|'[^']*'?|\\".*?(?:\\"|$)|[[{].*|[^\s&,;}]+)`,
   'gis',
 );
@@ -23,6 +34,15 @@ export function isSecret(key: string): boolean {
 /** For text that may quote secrets: an error's message, a URL, an entry that cannot be parsed. */
 export function maskText(text: string): string {
   return text.replace(SECRET_IN_TEXT, `$1${MASK}`).replace(PASSWORD_IN_URL, `$1${MASK}`);
+}
+
+/** Whether `text`, such as a limit's key, was made from a string that is masked in `value`. */
+export function reveals(text: string, value: unknown, isMasked = false, level = 0): boolean {
+  if (typeof value === 'string') return isMasked && value !== '' && text.includes(value);
+  if (typeof value !== 'object' || value === null || level > DEEPEST_LEVEL) return false;
+  return Object.entries(value).some(([key, each]) =>
+    reveals(text, each, isMasked || isSecret(key), level + 1),
+  );
 }
 
 /** How much of one job is shown. */

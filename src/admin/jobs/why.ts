@@ -8,6 +8,7 @@ import type { StoredJob } from '../../job/payload.js';
 import type { Runtime } from '../../server/runtime.js';
 import { redisTime } from '../../store/clock.js';
 import { formatDuration, SECOND } from '../../support/duration.js';
+import { MASK, reveals } from '../mask.js';
 import { knownWorkers } from '../search/matcher.js';
 import cancelledScript from './cancelled.lua.js';
 import type { JobSummary } from './summary.js';
@@ -63,7 +64,7 @@ async function whyThere(
   const queue = (isRoutedAgain ? worker?.queue : undefined) ?? (summary.queue as string);
   const reasons =
     state === 'waiting'
-      ? atGates(entry.slice.shelf.name, await readRules(connection, 'current'))
+      ? atGates(entry.slice.shelf.name, job, await readRules(connection, 'current'))
       : ruleAhead((await Survey.take(connection, [...known.values()])).rulingOn(queue, job));
   if (!worker && (known.size > 0 || job.time('unknown_since')))
     reasons.push({ kind: 'unknownWorker', text: `No known app defines the worker ${summary.worker}.` });
@@ -74,9 +75,9 @@ async function whyThere(
 }
 
 /** A line is a queue and its gates, each "rule:ID/", or "KIND:WORKER/KEY" for a worker's limit. */
-function atGates(line: string, rules: readonly Rule[]): Reason[] {
+function atGates(line: string, job: StoredJob, rules: readonly Rule[]): Reason[] {
   return Array.from(line.matchAll(/ (\w+):([^/ ]*)\/(\S*)/g), ([, kind = '', owner = '', key = '']) =>
-    kind === 'rule' ? byRule(owner, rules) : byLimit(kind, owner, key),
+    kind === 'rule' ? byRule(owner, rules) : byLimit(kind, owner, reveals(key, job.args) ? MASK : key),
   );
 }
 
