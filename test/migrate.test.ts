@@ -284,7 +284,8 @@ describe('the migrate command', () => {
     await fill(redis, 'old', [job('Urgent', 1, 'old'), job('Gone\\u001b[2J', 2), 'junk']);
 
     expect(JSON.parse((await run('--dry-run', '--json')).stdout)).toMatchObject({ dryRun: true, moved: 1 });
-    const { code, stdout, stderr } = await run();
+    const { code, stdout, stderr } = await run('--from', 'old', '--from', 'typo');
+    expect(stderr.match(/Warning: .*? has jobs/g)).toEqual(['Warning: No queue "typo" has jobs']);
     expect(stdout).toMatch(/^Moved 1 job.*queued +old +alpha +1\n.*Gone\\u001b\[2J +1\n.*1 invalid/s);
     expect(stderr).toMatch(/moved so far/);
     expect(code).toBe(0);

@@ -8,7 +8,7 @@ import { generatedQueue, queueName } from '../routing/queues.js';
 import { selector } from '../routing/selector.js';
 import type { Runtime } from '../server/runtime.js';
 import { SECOND } from '../support/duration.js';
-import { abortSignal, boolean, callable, listOf, options, Place } from '../support/options.js';
+import { abortSignal, boolean, callable, listOf, options, Place, quote } from '../support/options.js';
 import { nothingPublished, workers } from './workers.js';
 
 export interface MigrateOptions {
@@ -37,6 +37,8 @@ export interface Migration {
   readonly unknown: { worker: string; count: number }[];
   /** Entries that were left in place because they are not jobs. */
   readonly invalid: number;
+  /** For each queue of `from` that had no jobs, since its name may be mistyped. */
+  readonly warnings: string[];
 }
 
 const SHORTEST_REST = SECOND;
@@ -58,9 +60,12 @@ export async function migrate(runtime: Runtime, given: MigrateOptions): Promise<
 
   const moves = new Moves();
   let leftovers: Leftovers | undefined;
+  let unmet = scope.from ?? [];
   async function makePass(lock?: Lock): Promise<void> {
-    const pass = new Pass({ ...(await plan(runtime, scope)), moves, signal, onProgress }, lock);
+    const planned = await plan(runtime, scope);
+    const pass = new Pass({ ...planned, moves, signal, onProgress }, lock);
     await pass.run();
+    unmet = unmet.filter((queue) => !planned.judge.queuesMet.has(queue));
     if (!signal?.aborted) leftovers = pass.leftovers;
   }
 
@@ -86,13 +91,14 @@ export async function migrate(runtime: Runtime, given: MigrateOptions): Promise<
     moves: moves.list(),
     unknown: left.unknown(),
     invalid: left.invalid,
+    warnings: complete ? unmet.map(hadNoJobs) : [],
   };
 }
 
 async function plan(
   runtime: Runtime,
   scope: Scope,
-): Promise<Pick<PassOptions, 'connection' | 'judge' | 'queues'>> {
+): Promise<Pick<PassOptions, 'connection' | 'queues'> & { judge: RoutingJudge }> {
   const known = await workers(runtime);
   if (known.length === 0) throw nothingPublished(runtime);
   const rules = await Survey.take(runtime.connection, known);
@@ -104,6 +110,10 @@ async function plan(
       ...known.map(({ attributes }) => generatedQueue(attributes)),
     ],
   };
+}
+
+function hadNoJobs(queue: string): string {
+  return `No queue ${quote(queue)} has jobs. \`yardmaster stats\` lists those that do.`;
 }
 
 /** Ends early, and quietly, if `signal` aborts. */

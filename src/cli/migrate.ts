@@ -23,6 +23,7 @@ export function migrate(flags: MigrateFlags): Promise<never> {
       return admin.migrate({ dryRun, watch, select, from, signal, onProgress: progressLines(flags) });
     },
     show,
+    warnings: ({ warnings }) => warnings,
     failure: ({ complete }) => (complete || watch ? undefined : 'Interrupted. Run it again to finish.'),
   });
 }

@@ -26,6 +26,8 @@ export interface Judge {
 
 /** Sends each job to its worker's queue, unless `isKept` says that it is where an operator wants it. */
 export class RoutingJudge implements Judge {
+  /** The covered queues in which it has met a job. */
+  readonly queuesMet = new Set<string>();
   /** By name and alias. A worker that is known but not selected has no queue here. */
   readonly #queues = new Map<string, string | undefined>();
 
@@ -49,6 +51,7 @@ export class RoutingJudge implements Judge {
     if (!(job instanceof StoredJob)) return { kind: 'invalid' };
     const from = queue ?? job.text('queue') ?? DEFAULT_QUEUE;
     if (!this.covers(from)) return STAYS;
+    this.queuesMet.add(from);
     if (!this.#queues.has(job.workerName)) return { kind: 'unknown', worker: job.workerName };
 
     const to = this.#queues.get(job.workerName) ?? from;
