@@ -82,6 +82,13 @@ describe('the commands', () => {
     expect(await server.exited).toMatchObject({ code: 0 });
   });
 
+  test.for([
+    ['stats', '--window', '300'],
+    ['processes', 'list'],
+  ])('take %s %s', async (words, { project }) => {
+    expect(await project.yardmaster(words).exited).toMatchObject({ code: 0, stderr: '' });
+  });
+
   test('stats leads with what is wrong, and prints job data as text', async ({ app, project, redis }) => {
     await app.push({ worker: 'Orphan', args: [], queue: 'beta' });
     await redis.lpush('queue:beta', JSON.stringify({ class: 'Evil\x1b[2J', jid: 'a', args: [] }));

@@ -98,3 +98,8 @@ export function applyFlags(flags: CommonFlags): void {
     throw new UsageError(toError(error).message);
   }
 }
+
+/** In a flag a bare duration is seconds, as in Sidekiq's. Anything else is left for the admin to read or refuse. */
+export function withUnit(duration: string): string {
+  return /^[\d.]+$/.test(duration) ? `${duration}s` : duration;
+}

@@ -86,8 +86,7 @@ export function cancel(jid: string, flags: JobFlags): Promise<never> {
 }
 
 export function push(worker: string, json: string, flags: JobFlags & { in?: string }): Promise<never> {
-  const delay = flags.in && /^[\d.]+$/.test(flags.in) ? `${flags.in}s` : flags.in;
-  const job = { worker, args: parseList(json), queue: flags.queue, delay };
+  const job = { worker, args: parseList(json), queue: flags.queue, delay: flags.in };
   return operate(commonFlags(flags), {
     ask: (admin) => admin.push(job),
     show: ({ jid, duplicate }) => [

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { appFlags, collect } from './flags.js';
+import { appFlags, collect, withUnit } from './flags.js';
 
 const read = () => import('./jobs-read.js');
 const act = () => import('./jobs-act.js');
@@ -47,7 +47,7 @@ export function addJobCommands(program: Command): void {
     .argument('<worker>', "the worker's name")
     .argument('[args]', `a JSON list, such as '[42, "acme"]'`, '[]')
     .option('--queue <name>', 'instead of the queue that the worker is routed to')
-    .option('--in <duration>', 'run it after this long, such as 5m')
+    .option('--in <duration>', 'run it after this long, such as 5m', withUnit)
     .action(async (worker, args, flags) => (await act()).push(worker, args, flags));
 }
 

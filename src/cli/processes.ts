@@ -11,11 +11,11 @@ const MOST_JOBS = 20;
 const LONGEST_ARGUMENTS = 80;
 
 export function processes(
-  action: 'quiet' | 'stop' | undefined,
+  action: 'list' | 'quiet' | 'stop',
   identity: string | undefined,
   flags: CommonFlags,
 ): Promise<never> {
-  if (!action) return operate(flags, { ask: (admin) => admin.processes(), show });
+  if (action === 'list') return operate(flags, { ask: (admin) => admin.processes(), show });
   if (!identity) throw new UsageError(`Name the process to ${action}. \`yardmaster processes\` lists them.`);
   const effect = action === 'quiet' ? 'will take no more jobs' : 'will stop';
   return operate(flags, {

@@ -4,7 +4,7 @@ import type { Action } from '../features/rules/rule.js';
 import { YardmasterError } from '../support/errors.js';
 import { printable } from '../support/terminal.js';
 import { UsageError } from './exit.js';
-import type { CommonFlags } from './flags.js';
+import { type CommonFlags, withUnit } from './flags.js';
 import { operate } from './operator.js';
 import { isConfirmed, parsePairs } from './prompts.js';
 import { showNewRule, showPreview, showRelease, showRules } from './rules-text.js';
@@ -55,10 +55,10 @@ export function release(id: string, flags: CommonFlags & { rate?: string; by?: s
   return operate(flags, { ask: (admin) => admin.release(id, { rate, by }), show: showRelease });
 }
 
-/** Flags are text, where a bare duration is seconds. Anything else is left for the admin to refuse. */
+/** Flags are text. What is not a number is left for the admin to refuse. */
 function withTypes({ for: lifetime, concurrency }: Pick<RuleFlags, 'for' | 'concurrency'>): ThrottleOptions {
   return {
-    ...(lifetime && /^[\d.]+$/.test(lifetime) && { for: `${lifetime}s` }),
+    ...(lifetime && { for: withUnit(lifetime) }),
     ...(concurrency && /^\d+$/.test(concurrency) && { concurrency: Number(concurrency) }),
   };
 }
