@@ -1,6 +1,7 @@
 // Lets operators' tools find the lines at gates, and take chosen jobs out of turn.
 import type { Tied } from '../../job/payload.js';
 import type { Connection } from '../../store/connection.js';
+import { scanTexts } from '../scan.js';
 import editScript from './edit-lines.lua.js';
 import findScript from './find-lines.lua.js';
 
@@ -32,13 +33,6 @@ export async function editLines<Edit extends LineEdit>(
   return made.map((index) => edits[index] as Edit);
 }
 
-export async function findLines(connection: Connection): Promise<string[]> {
-  const lines = new Set<string>();
-  let cursor = '0';
-  do {
-    const [next, found] = await connection.run<[Buffer, Buffer[]]>(findScript, [cursor]);
-    for (const line of found) lines.add(String(line));
-    cursor = String(next);
-  } while (cursor !== '0');
-  return [...lines];
+export function findLines(connection: Connection): Promise<string[]> {
+  return scanTexts(connection, findScript);
 }

@@ -1,10 +1,10 @@
 #!lua flags=no-writes
--- Returns JSON for each live process: its identity, and the fields of its hash.
+-- Returns the next cursor ("0" at the end), and JSON for each live process of a page: its identity and fields.
 --#include live.lua
 
 -- A key of another type is some other program's.
-local processes = {}
-for _, identity in ipairs(redis.pcall("SMEMBERS", prefix .. "processes")) do
+local page, processes = redis.pcall("SSCAN", prefix .. "processes", ARGV[1], "COUNT", 100), {}
+for _, identity in ipairs(page[2] or {}) do
   local hash, fields = may_be_alive(identity) and redis.pcall("HGETALL", prefix .. identity) or {}, {}
   for i = 1, #hash, 2 do
     fields[hash[i]] = hash[i + 1]
@@ -13,4 +13,4 @@ for _, identity in ipairs(redis.pcall("SMEMBERS", prefix .. "processes")) do
     processes[#processes + 1] = cjson.encode({ identity = identity, fields = fields })
   end
 end
-return processes
+return { page[1] or "0", processes }

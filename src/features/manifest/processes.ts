@@ -1,5 +1,6 @@
 import type { Connection } from '../../store/connection.js';
 import { isRecord } from '../../support/options.js';
+import { scanTexts } from '../scan.js';
 import processes from './processes.lua.js';
 
 /** A member of Sidekiq's `processes` set: one of our servers, or Ruby's. */
@@ -17,8 +18,10 @@ export interface LiveProcess {
 
 /** The most recently started comes first. */
 export async function liveProcesses(connection: Connection): Promise<LiveProcess[]> {
-  const found = await connection.run<Buffer[]>(processes, []);
-  return found.map((json) => describe(JSON.parse(String(json)))).sort((a, b) => b.startedAt - a.startedAt);
+  const found = (await scanTexts(connection, processes)).map((json) => describe(JSON.parse(json)));
+  // One that a scan meets twice may have changed in between.
+  const byIdentity = new Map(found.map((process) => [process.identity, process]));
+  return [...byIdentity.values()].sort((a, b) => b.startedAt - a.startedAt);
 }
 
 /** The queues from which some process is taking jobs. */

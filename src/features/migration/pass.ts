@@ -1,4 +1,5 @@
 import type { Connection } from '../../store/connection.js';
+import { scan } from '../scan.js';
 import { editWaiting } from '../shelves/edit-waiting.js';
 import { findQueues } from '../shelves/queues.js';
 import { listShelves, type Shelf } from '../shelves/shelves.js';
@@ -89,9 +90,8 @@ export class Pass {
   /** A `Walk` would lose its place, since rewriting jobs that are due at the same time changes their order. */
   async #rewriteSet(lock: Lock, state: keyof typeof SETS): Promise<void> {
     const { connection, judge, moves } = this.options;
-    let [cursor, examined] = ['0', 0];
-    do {
-      const [next, jobs] = await connection.run<[Buffer, Buffer[]]>(readSet, [SETS[state], cursor]);
+    let examined = 0;
+    for await (const jobs of scan(connection, readSet, [SETS[state]])) {
       if (!(await this.#mayGoOn())) return;
       const movers = jobs.flatMap((bytes) => {
         const verdict = judge.verdict(bytes);
@@ -102,9 +102,9 @@ export class Pass {
       const moved = movers.length > 0 ? pick(movers, await lock.step(rewrite, args)) : [];
       for (const { verdict } of moved) moves.add(state, verdict);
 
-      [cursor, examined] = [String(next), examined + jobs.length];
+      examined += jobs.length;
       this.#report({ state, examined });
-    } while (cursor !== '0');
+    }
   }
 
   /**

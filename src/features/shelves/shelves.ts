@@ -1,5 +1,6 @@
 import type { Connection } from '../../store/connection.js';
 import { findLines } from '../gates/lines.js';
+import { scanTexts } from '../scan.js';
 import claimsScript from './find-claims.lua.js';
 import measureScript from './measure.lua.js';
 import { findQueues, queueOf } from './queues.js';
@@ -54,19 +55,8 @@ async function namesOf(connection: Connection, state: JobState, query: ShelfQuer
     return (await findQueues(connection, query.unlisted)).filled.map(queueOf);
   }
   if (state === 'waiting') return findLines(connection);
-  if (state === 'running') return findClaims(connection);
+  if (state === 'running') return scanTexts(connection, claimsScript);
   return [state === 'dead' && query.newestDeadFirst ? 'reversed' : ''];
-}
-
-async function findClaims(connection: Connection): Promise<string[]> {
-  const names: string[] = [];
-  let cursor = '0';
-  do {
-    const [next, found] = await connection.run<[Buffer, Buffer[]]>(claimsScript, [cursor]);
-    for (const name of found) names.push(String(name));
-    cursor = String(next);
-  } while (cursor !== '0');
-  return names;
 }
 
 async function measure(connection: Connection, state: JobState, names: string[]): Promise<Shelf[]> {

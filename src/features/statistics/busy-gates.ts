@@ -1,6 +1,7 @@
 import type { Connection } from '../../store/connection.js';
 import type { Limit } from '../gates/options.js';
 import type { LiveProcess } from '../manifest/processes.js';
+import { scan } from '../scan.js';
 import gatesScript from './lua/gates.lua.js';
 import lineSizesScript from './lua/line-sizes.lua.js';
 
@@ -74,13 +75,11 @@ async function readLineSizes(
   connection: Connection,
 ): Promise<{ sizes: Map<string, number>; isComplete: boolean }> {
   const sizes = new Map<string, number>();
-  let cursor = '0';
-  do {
-    const [next, lines] = await connection.run<[Buffer, [Buffer, number][]]>(lineSizesScript, [cursor]);
+  for await (const lines of scan<[Buffer, number]>(connection, lineSizesScript)) {
+    if (sizes.size >= MOST_LINES) return { sizes, isComplete: false };
     for (const [line, size] of lines) sizes.set(String(line), size);
-    cursor = String(next);
-  } while (cursor !== '0' && sizes.size < MOST_LINES);
-  return { sizes, isComplete: cursor === '0' };
+  }
+  return { sizes, isComplete: true };
 }
 
 /** See gates/permits.lua. */
