@@ -24,7 +24,7 @@ export async function embedThread(entry) {
   );
 }
 
-function licences(inputs) {
+export function licences(inputs) {
   const packages = new Set(
     inputs.flatMap((input) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input) ?? []),
   );

@@ -141,7 +141,7 @@ describe('the server', () => {
       'app/c.json': '[1]',
     });
     const server = project.yardmaster(['dev', '-r', 'app/jobs.ts']);
-    await server.prints(/loaded 1 1 1\n.*Serving/);
+    await server.prints(/loaded 1 1 1\n.*Serving/s);
 
     for (const version of [2, 3]) {
       project.write({ 'shared/a.ts~': `export const a: number = ${version};` });

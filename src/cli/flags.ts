@@ -67,6 +67,7 @@ export interface MetricsFlags {
 }
 
 export const LOOPBACK = '127.0.0.1';
+export const WEB_PORT = 7420;
 
 export function metricsFlags(command: Command): Command {
   return command
@@ -77,7 +78,7 @@ export function metricsFlags(command: Command): Command {
     );
 }
 
-function port(written: string): number {
+export function port(written: string): number {
   if (/^\d{1,5}$/.test(written) && Number(written) <= 65_535) return Number(written);
   throw new InvalidArgumentError('Give a number up to 65535, or 0 for any free port.');
 }

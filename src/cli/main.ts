@@ -7,6 +7,7 @@ import { appFlags, collect, DEV_TIMEOUT, metricsFlags, serverFlags } from './fla
 import { addJobCommands } from './jobs-commands.js';
 import { addMonitoringCommands } from './monitoring-commands.js';
 import { addRuleCommands } from './rule-commands.js';
+import { addWebCommand, portFlag } from './web-command.js';
 
 ignoreClosedOutput();
 
@@ -25,8 +26,8 @@ clusterFlags(program.command('cluster'))
   .description('run one process for each group of queues, and keep them running')
   .action(async (groups, flags) => (await import('./cluster/cluster.js')).cluster(groups, flags));
 
-serverFlags(program.command('dev'), DEV_TIMEOUT)
-  .description('run jobs on a private Redis, and restart when the code changes')
+portFlag(serverFlags(program.command('dev'), DEV_TIMEOUT))
+  .description('run jobs on a private Redis with the dashboard, and restart when the code changes')
   .action(async (flags) => (await import('./dev/command.js')).dev(flags));
 
 appFlags(program.command('routes'))
@@ -54,6 +55,7 @@ appFlags(program.command('migrate'))
 
 addJobCommands(program);
 addMonitoringCommands(program);
+addWebCommand(program);
 addRuleCommands(program);
 
 try {

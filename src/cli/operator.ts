@@ -41,7 +41,7 @@ export async function operate<Result>(flags: CommonFlags, operation: Operation<R
 }
 
 /** Without `-r` the app has no workers, so its admin goes by those that servers have published. */
-async function openApp(): Promise<Yardmaster> {
+export async function openApp(): Promise<Yardmaster> {
   const path = readFlags().require;
   return path ? (await import('../loader/load-app.js')).loadApp(path) : new Yardmaster();
 }

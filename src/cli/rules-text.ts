@@ -1,7 +1,7 @@
 // Rules, in words.
 import type { NewRule, RulePreview } from '../admin/rules.js';
-import type { Rate, Rule, Terms } from '../features/rules/rule.js';
-import { formatDuration } from '../support/duration.js';
+import type { Rule } from '../features/rules/rule.js';
+import { effect, formatRate, reach } from '../features/rules/words.js';
 import { counted, table } from './table.js';
 
 const MOST_NAMED = 20;
@@ -29,7 +29,7 @@ export function showPreview(preview: RulePreview): string[] {
 }
 
 export function showRelease({ id, waiting, releaseRate }: Rule): string[] {
-  const pace = releaseRate ? `at ${rate(releaseRate)}` : 'now';
+  const pace = releaseRate ? `at ${formatRate(releaseRate)}` : 'now';
   return [`Rule ${id} has ended.${waiting > 0 ? ` ${counted(waiting, 'job')} will go on ${pace}.` : ''}`];
 }
 
@@ -42,20 +42,6 @@ export function showRules(rules: readonly Rule[]): string[] {
   return table([['RULE', 'ACTION', 'JOBS', 'STATE', 'HITS', 'WAITING', 'BY', 'SINCE', 'REASON'], ...rows]);
 }
 
-function effect(terms: Terms): string {
-  const target = terms.rate
-    ? rate(terms.rate)
-    : terms.concurrency
-      ? `${terms.concurrency} at once`
-      : terms.to;
-  return target ? `${terms.action} to ${target}` : terms.action;
-}
-
-function reach({ selector, args = {}, queue }: Terms): string {
-  const values = Object.entries(args).map(([path, value]) => ` ${path}=${value}`);
-  return `${selector}${values.length > 0 ? ` with${values.join(',')}` : ''}${queue ? ` on ${queue}` : ''}`;
-}
-
 function matches(workers: readonly string[]): string {
   const more = workers.length > MOST_NAMED ? ', …' : '';
   const names = workers.length > 0 ? `: ${workers.slice(0, MOST_NAMED).join(', ')}${more}` : '.';
@@ -64,12 +50,8 @@ function matches(workers: readonly string[]): string {
 
 function status({ state, expiresAt, endedAt, releasedBy, releaseRate }: Rule): string {
   if (!endedAt) return expiresAt ? `live until ${time(expiresAt)}` : 'live';
-  if (state === 'leaving') return releaseRate ? `leaving at ${rate(releaseRate)}` : 'leaving';
+  if (state === 'leaving') return releaseRate ? `leaving at ${formatRate(releaseRate)}` : 'leaving';
   return releasedBy === undefined ? `expired ${time(endedAt)}` : `released ${time(endedAt)} by ${releasedBy}`;
-}
-
-function rate({ limit, per }: Rate): string {
-  return `${limit}/${formatDuration(per).replace(/^1(?=[smhd]$)/, '')}`;
 }
 
 function time(ms: number): string {

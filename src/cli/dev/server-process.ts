@@ -7,13 +7,17 @@ import { NO_REDIS_NAMED } from '../../config/config.js';
 import { loadApp } from '../../loader/load-app.js';
 import { isUsersFile, LoadError, toPath } from '../../loader/load-error.js';
 import { ignoreClosedOutput, reportFailure } from '../exit.js';
+import type { CommonFlags } from '../flags.js';
 import { run } from '../run.js';
+import { webBesideServer } from '../web.js';
 
 /** The names are distinctive, since the app can send messages on this channel too. */
 export interface Report {
   yardmasterFiles?: string[];
   yardmasterNeedsRedis?: true;
 }
+
+const flags: CommonFlags & { port?: number } = JSON.parse(process.argv[2] as string);
 
 function send(report: Report): void {
   process.send?.(report, () => {});
@@ -45,6 +49,7 @@ async function load(path: string): Promise<Yardmaster> {
     const app = await loadApp(path);
     const { configFile } = app.runtime.config.sources.others;
     if (configFile) reportFiles([resolve(configFile)]);
+    await webBesideServer(app, flags.port);
     return app;
   } catch (error) {
     if (error instanceof LoadError) reportFiles([error.file]);
@@ -59,4 +64,4 @@ async function load(path: string): Promise<Yardmaster> {
 ignoreClosedOutput();
 reportScripts();
 process.on('disconnect', () => process.kill(process.pid, 'SIGTERM'));
-await run(JSON.parse(process.argv[2] as string), load).catch(reportFailure);
+await run(flags, load).catch(reportFailure);

@@ -1,0 +1,54 @@
+import { type JobAction, STATES_FOR } from '../../admin/actions/orders.js';
+import type { JobState } from '../../index.js';
+
+interface Verb {
+  readonly label: string;
+  readonly done: string;
+  readonly command: string;
+  readonly effect: string;
+  readonly isDestructive?: boolean;
+}
+
+export const BULK_VERBS = ['retry', 'runNow', 'kill', 'delete'] as const;
+
+export const VERBS: Readonly<Record<JobAction | 'cancel', Verb>> = {
+  retry: {
+    label: 'Retry',
+    done: 'Retried',
+    command: 'jobs retry',
+    effect: 'A job that is retried goes to its queue now, for an attempt that is not counted.',
+  },
+  runNow: {
+    label: 'Run',
+    done: 'Enqueued',
+    command: 'jobs run-now',
+    effect: 'A job that is run goes to its queue now, instead of when it is due.',
+  },
+  kill: {
+    label: 'Kill',
+    done: 'Killed',
+    command: 'jobs kill',
+    effect: 'A job that is killed moves to the dead set, from where it can be retried.',
+    isDestructive: true,
+  },
+  delete: {
+    label: 'Delete',
+    done: 'Deleted',
+    command: 'jobs delete',
+    effect: 'A job that is deleted is gone for good, and its locks are freed.',
+    isDestructive: true,
+  },
+  cancel: {
+    label: 'Cancel',
+    done: 'Cancelled',
+    command: 'jobs cancel',
+    effect: 'A job that is cancelled has its signal aborted, and is not retried.',
+    isDestructive: true,
+  },
+};
+
+/** What can be done to jobs in all of these states. With none named, an action goes to those that it suits. */
+export function jobVerbsFor(states: readonly JobState[] = []): JobAction[] {
+  const verbs = BULK_VERBS.filter((verb) => states.every((state) => STATES_FOR[verb].includes(state)));
+  return states.length > 0 && verbs.includes('retry') ? verbs.filter((verb) => verb !== 'runNow') : verbs;
+}

@@ -1,0 +1,64 @@
+// What a rule would touch, before it is made.
+import type { Child } from 'hono/jsx';
+import type { JobSummary, RuleOptions } from '../../index.js';
+import type { Visit } from '../page.js';
+import { count, jobs } from '../parts/format.js';
+import { JobTable, jobsLink } from '../parts/job-table.js';
+import { Badge } from '../parts/text.js';
+
+export type Scope = Pick<RuleOptions, 'selector' | 'queue'> & { args?: Record<string, string> };
+
+export interface Preview {
+  /** Such as "about 100,000 jobs". */
+  readonly amount: string;
+  readonly body: Child;
+}
+
+const STATES = ['queued', 'waiting', 'scheduled', 'retrying'] as const;
+
+/** An exact count reads every job, which takes seconds in a flood. So only a drop insists on it. */
+export async function preview(
+  { admin, params, signal }: Visit,
+  scope: Scope,
+  isExact: boolean,
+): Promise<Preview> {
+  const filter = { ...scope, state: STATES };
+  const samples = admin.jobs({ ...filter, limit: 3, budget: '30ms', signal });
+  if (isExact) {
+    const [page, census] = await Promise.all([samples, admin.drop({ ...scope, dryRun: true, force: true })]);
+    const byState = STATES.map((state) => `${count(census.jobs[state])} ${state}`).join(', ');
+    return describe(jobs(census.total), byState, page.jobs, census.warnings);
+  }
+  const [page, { total, sampled, examined, workers }] = await Promise.all([samples, admin.backlog(filter)]);
+  const detail = [
+    workers.length > 1 && `Of ${count(workers.length)} workers. `,
+    sampled && [
+      `Estimated from ${count(examined)} jobs. `,
+      <a href={params.link('rule', { exact: true })}>Count exactly</a>,
+    ],
+  ];
+  return describe(`${sampled ? 'about ' : ''}${jobs(total)}`, detail, page.jobs, []);
+}
+
+function describe(
+  amount: string,
+  detail: Child,
+  samples: readonly JobSummary[],
+  warnings: readonly string[],
+): Preview {
+  const body = (
+    <>
+      <p>
+        <strong>It covers {amount} now,</strong> and all that match while it lasts.{' '}
+        <span class="note">{detail}</span>
+      </p>
+      {warnings.map((warning) => (
+        <p>
+          <Badge tone="warn">warning</Badge> {warning}
+        </p>
+      ))}
+      {samples.length > 0 && <JobTable jobs={samples} linkTo={jobsLink({})} />}
+    </>
+  );
+  return { amount, body };
+}

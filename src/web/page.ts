@@ -1,0 +1,89 @@
+// What a page and an action are.
+import type { Child } from 'hono/jsx';
+import type { Admin, Rule, Stats } from '../index.js';
+import { YardmasterError } from '../support/errors.js';
+import type { Params } from './params.js';
+
+export type Section =
+  'Overview' | 'Workers' | 'Jobs' | 'Failures' | 'Rules' | 'Limits' | 'Cron' | 'Batches' | 'Processes';
+
+export interface Visit {
+  readonly admin: Admin;
+  readonly params: Params;
+  /** Every page shows these two, so they have been read already. */
+  readonly stats: Stats;
+  readonly rules: readonly Rule[];
+  /** Aborts when the visitor leaves. */
+  readonly signal: AbortSignal;
+  /** Why the form that was just posted is shown again. */
+  readonly problem?: YardmasterError;
+}
+
+export interface View {
+  readonly title: string;
+  readonly section: Section;
+  readonly body: Child;
+  readonly drawer?: Child;
+  /** Fetched again every two seconds, so it must be cheap. */
+  readonly isLive?: boolean;
+}
+
+export type Page = (visit: Visit) => Promise<View>;
+
+export interface Order {
+  readonly admin: Admin;
+  readonly params: Params;
+  readonly user: string;
+}
+
+export interface Control {
+  readonly signal: AbortSignal;
+  /** Work that reports can be stopped. */
+  report(progress: { scanned: number; total: number; count: number }): void;
+}
+
+/** What an action is about to do. */
+export interface Work {
+  readonly title: string;
+  /** The same, for a terminal. */
+  readonly command: Command;
+  /** Where the visitor goes afterwards. */
+  readonly next: string;
+  /** Resolves to a sentence about the outcome. */
+  run(control: Control): Promise<string>;
+}
+
+/** The words after `yardmaster`, or a call of `app.admin` for what has no command. */
+export type Command = { readonly words: readonly string[] } | { readonly code: string };
+
+/** GET shows what it would do, and a POST to the same address does it. */
+export interface Action {
+  readonly page: Page;
+  /** The form no longer says what the page described, so the page is shown again instead. */
+  needsPreview?(params: Params): boolean;
+  prepare(order: Order): Work;
+}
+
+/** A mistake of the visitor's, or a refusal. */
+export function refusal(message: string): YardmasterError {
+  return new YardmasterError('INVALID_OPTION', message);
+}
+
+/** By name, since the app may use another copy of this package. */
+function isOurs(error: unknown): error is YardmasterError {
+  return error instanceof Error && error.name === 'YardmasterError';
+}
+
+export function isOutage(error: unknown): error is YardmasterError {
+  return isOurs(error) && (error.code.startsWith('REDIS_') || error.code === 'CLOSED');
+}
+
+/** Gives a refusal as a value, for a page that shows it beside the form that caused it. */
+export async function orRefusal<T>(work: () => Promise<T>): Promise<T | YardmasterError> {
+  try {
+    return await work();
+  } catch (error) {
+    if (isOurs(error) && !isOutage(error)) return error;
+    throw error;
+  }
+}

@@ -1,0 +1,61 @@
+import type { LimitedKey } from '../../index.js';
+import type { Page } from '../page.js';
+import { link } from '../params.js';
+import { Bar } from '../parts/charts.js';
+import { count, span, UNKNOWN } from '../parts/format.js';
+import { type Column, Table } from '../parts/table.js';
+import { Badge, Empty, Region, Time, WorkerLink } from '../parts/text.js';
+
+export const limitsPage: Page = async ({ admin }) => {
+  const { keys, total, isComplete } = await admin.limits();
+  const note = `${count(keys.length)} of ${isComplete ? '' : 'over '}${count(total)}`;
+  const body = (
+    <Region id="limits" title={total > 0 && 'Busiest keys'} note={note}>
+      {total > 0 ? (
+        <Table rows={keys} columns={COLUMNS} />
+      ) : (
+        <Empty>No job is running or waiting under a limit, a hold or a throttle.</Empty>
+      )}
+    </Region>
+  );
+  return { title: 'Limits', section: 'Limits', body, isLive: true };
+};
+
+const COLUMNS: Column<LimitedKey>[] = [
+  {
+    label: 'Of',
+    cell: ({ kind, owner }) =>
+      kind === 'rule' ? <a href="rules">Rule {owner}</a> : <WorkerLink name={owner} />,
+  },
+  { label: 'Key', kind: 'text', cell: ({ key }) => key !== null && <code>{key}</code> },
+  { label: 'State', cell: state },
+  { label: 'In use', kind: 'number', cell: use },
+  {
+    label: '',
+    isMinor: true,
+    cell: ({ used, limit }) => Boolean(limit) && <Bar parts={{ share: used / (limit ?? 1) }} />,
+  },
+  {
+    label: 'Waiting',
+    kind: 'number',
+    cell: ({ kind, owner, waiting }) => (
+      <a href={link('jobs', { state: 'waiting', worker: kind !== 'rule' && owner })}>{count(waiting)}</a>
+    ),
+  },
+  {
+    label: 'Oldest wait',
+    kind: 'number',
+    cell: ({ waiting, oldestWait }) => span(waiting > 0 ? oldestWait : null),
+  },
+  { label: 'Opens', kind: 'number', isMinor: true, cell: ({ blockedUntil }) => <Time at={blockedUntil} /> },
+];
+
+function state({ kind, limit, isFull }: LimitedKey) {
+  if (limit === null) return <Badge>lifted</Badge>;
+  if (kind === 'rule') return <Badge tone="rule">{limit === 0 ? 'held' : 'throttled'}</Badge>;
+  return isFull ? <Badge tone="warn">full</Badge> : <Badge>open</Badge>;
+}
+
+function use({ used, limit, per }: LimitedKey): string {
+  return limit ? `${count(used)} of ${count(limit)} ${per ? `per ${span(per)}` : 'at once'}` : UNKNOWN;
+}

@@ -1,0 +1,173 @@
+import type { History, Point, QueueStats, Stats } from '../../index.js';
+import type { Page } from '../page.js';
+import { Charts, type Plot, Sparkline } from '../parts/charts.js';
+import { count, jobs, percent, perSecond, span, UNKNOWN } from '../parts/format.js';
+import { Table } from '../parts/table.js';
+import { AgainstTarget, Badge, QueueLink, Region, WorkerLink } from '../parts/text.js';
+import { isTroubled, QueueBadge, Verdict } from './verdict.js';
+
+const MOST_VERDICTS = 3;
+const MOST_UNKNOWN_NAMED = 5;
+const MOST_QUEUES = 100;
+
+export const PERIODS = ['5m', '1h', '24h', '7d'] as const;
+
+export function queuePlots(target?: number | null): Plot<Point>[] {
+  return [
+    { title: 'Oldest wait', unit: 'ms', target, lines: { wait: (point) => point.oldestWait } },
+    {
+      title: 'Backlog',
+      unit: '',
+      lines: { queued: (point) => point.enqueued, waiting: (point) => point.gated },
+    },
+    {
+      title: 'Jobs a second',
+      unit: '/s',
+      lines: {
+        in: (point) => point.inPerSecond,
+        out: (point) => point.outPerSecond,
+        failed: (point) => point.failedPerSecond,
+      },
+    },
+  ];
+}
+
+export const overviewPage: Page = async ({ admin, params, stats, rules }) => {
+  // A flood is often what makes other queues late, so the largest backlog comes first.
+  const troubled = stats.queues
+    .filter(isTroubled)
+    .sort((a, b) => Number(b.isLate) - Number(a.isLate) || b.enqueued - a.enqueued);
+  const [history, allRules, verdicts] = await Promise.all([
+    admin.history({ period: params.choice('period', PERIODS, '5m') }),
+    admin.rules({ all: true }),
+    Promise.all(
+      troubled
+        .slice(0, MOST_VERDICTS)
+        .map(async (queue) => (
+          <Verdict
+            queue={queue}
+            backlog={await admin.backlog({ queue: queue.name })}
+            stats={stats}
+            rules={rules}
+          />
+        )),
+    ),
+  ]);
+  const body = (
+    <>
+      <Region id="verdict">
+        {verdicts.length > 0 ? verdicts : <Calm stats={stats} />}
+        <UnknownWorkers stats={stats} />
+      </Region>
+      {stats.queues.length > 0 && (
+        <Region
+          id="queues"
+          title="Queues"
+          note={
+            stats.queues.length > MOST_QUEUES
+              ? `The worst ${MOST_QUEUES} of ${count(stats.queues.length)}`
+              : 'Worst first'
+          }
+        >
+          <Queues queues={stats.queues.slice(0, MOST_QUEUES)} history={history} />
+        </Region>
+      )}
+      <Charts
+        points={history.total}
+        plots={queuePlots()}
+        rules={allRules}
+        page="./"
+        params={params}
+        periods={PERIODS}
+      />
+    </>
+  );
+  return { title: 'Overview', section: 'Overview', body, isLive: true };
+};
+
+function Calm({ stats: { totals, queues } }: { stats: Stats }) {
+  const { processed, enqueued, gated, scheduled, retrying, dead, running, slots, processes } = totals;
+  if (processed + enqueued + gated + scheduled + retrying + dead + running === 0) {
+    return (
+      <div class="verdict">
+        <div>
+          <p class="headline">No jobs yet.</p>
+          <p class="note">
+            Enqueue one with <code>await MyWorker.performAsync(42)</code> or{' '}
+            <code>yardmaster jobs push MyWorker '[42]'</code>.
+            {processes === 0 && [' Start a server with ', <code>yardmaster run -r app.ts</code>, '.']}
+          </p>
+        </div>
+      </div>
+    );
+  }
+  return (
+    <div class={`verdict ${slots === 0 ? 'is-warn' : ''}`}>
+      <div>
+        <p class="headline">{slots === 0 ? 'No server is taking jobs.' : 'No queue is late.'}</p>
+        <p class="note">
+          {count(running)} of {count(slots)} slots are busy, and{' '}
+          {perSecond(queues.reduce((sum, queue) => sum + (queue.outPerSecond ?? 0), 0))} finish.{' '}
+          {gated > 0 && <a href="limits">{jobs(gated)} at limits and rules.</a>}{' '}
+          {retrying + dead > 0 && <a href="failures">{jobs(retrying + dead)} retrying or dead.</a>}
+        </p>
+      </div>
+    </div>
+  );
+}
+
+function UnknownWorkers({ stats }: { stats: Stats }) {
+  const unknown = stats.workers.filter(({ isKnown }) => !isKnown);
+  if (unknown.length === 0) return null;
+  return (
+    <p class="aside">
+      <Badge tone="warn">unknown workers</Badge> No server defines{' '}
+      {unknown
+        .slice(0, MOST_UNKNOWN_NAMED)
+        .map(({ name }, at) => [at > 0 && ', ', <WorkerLink name={name} />])}
+      {unknown.length > MOST_UNKNOWN_NAMED && ` and ${count(unknown.length - MOST_UNKNOWN_NAMED)} more`}.
+    </p>
+  );
+}
+
+function Queues({ queues, history }: { queues: readonly QueueStats[]; history: History }) {
+  const depths = new Map(
+    history.queues.map(({ name, points }) => [name, points.map(({ enqueued }) => enqueued)]),
+  );
+  return (
+    <Table
+      rows={queues}
+      columns={[
+        { label: 'Queue', cell: ({ name }) => <QueueLink name={name} /> },
+        { label: 'State', cell: (queue) => <QueueBadge queue={queue} /> },
+        {
+          label: 'Oldest wait',
+          kind: 'number',
+          cell: (queue) => <AgainstTarget value={queue.oldestWait} target={queue.waitTarget} />,
+        },
+        { label: 'Target', kind: 'number', isMinor: true, cell: ({ waitTarget }) => span(waitTarget) },
+        { label: 'Queued', kind: 'number', cell: ({ enqueued }) => count(enqueued) },
+        { label: 'Waiting', kind: 'number', isMinor: true, cell: ({ gated }) => count(gated) },
+        { label: 'In', kind: 'number', isMinor: true, cell: (queue) => perSecond(queue.inPerSecond) },
+        { label: 'Out', kind: 'number', isMinor: true, cell: (queue) => perSecond(queue.outPerSecond) },
+        { label: 'Failing', kind: 'number', isMinor: true, cell: (queue) => percent(queue.failureRate) },
+        {
+          label: 'Drains in',
+          kind: 'number',
+          isMinor: true,
+          cell: ({ timeToDrain }) => (timeToDrain ? span(timeToDrain) : UNKNOWN),
+        },
+        {
+          label: 'Busy',
+          kind: 'number',
+          cell: (queue) => `${count(queue.busySlots)} / ${count(queue.slots)}`,
+        },
+        {
+          label: 'Backlog',
+          isMinor: true,
+          cell: ({ name }) => <Sparkline values={depths.get(name) ?? []} />,
+        },
+      ]}
+    />
+  );
+}

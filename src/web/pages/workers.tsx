@@ -1,0 +1,96 @@
+import type { WorkerStats } from '../../index.js';
+import { orRefusal, type Page } from '../page.js';
+import { count, estimate, percent, perSecond } from '../parts/format.js';
+import { Field } from '../parts/forms.js';
+import { type Column, Table } from '../parts/table.js';
+import { AgainstTarget, Badge, Empty, Problem, QueueLink, Region, WorkerLink } from '../parts/text.js';
+
+const NO_CATEGORY = 'No feature category';
+
+export const workersPage: Page = async ({ admin, params, stats }) => {
+  const select = params.get('selector');
+  const routes = select === undefined ? undefined : await orRefusal(() => admin.routes({ select }));
+  const selected = routes && new Set(routes instanceof Error ? [] : routes.workers.map(({ name }) => name));
+  const workers = stats.workers.filter(({ name }) => selected?.has(name) ?? true);
+  const body = (
+    <>
+      <form class="filters" action="workers">
+        <Field
+          label="Selector"
+          name="selector"
+          value={select}
+          example="urgency=high&feature_category=billing"
+        />
+        <button type="submit">Filter</button>
+        <label class="check">
+          <input type="checkbox" name="grouped" checked={Boolean(params.get('grouped'))} /> By feature
+          category
+        </label>
+      </form>
+      {routes instanceof Error ? (
+        <Problem error={routes} />
+      ) : (
+        <Region
+          id="workers"
+          title={`${count(workers.length)} of ${count(stats.workers.length)}, busiest first`}
+          note={`Over the last five minutes${stats.sampled ? '. ~ is estimated from a sample' : ''}`}
+        >
+          {workers.length > 0 ? (
+            <Workers workers={workers} sampled={stats.sampled} isGrouped={Boolean(params.get('grouped'))} />
+          ) : select ? (
+            <Empty>
+              No worker matches <code>{select}</code>. <a href="workers">Clear the filter</a>
+            </Empty>
+          ) : (
+            <Empty>
+              No server has published its workers. Start one with <code>yardmaster run -r app.ts</code>.
+            </Empty>
+          )}
+        </Region>
+      )}
+    </>
+  );
+  return { title: 'Workers', section: 'Workers', body, isLive: true };
+};
+
+function Workers({
+  workers,
+  sampled,
+  isGrouped,
+}: {
+  workers: WorkerStats[];
+  sampled: boolean;
+  isGrouped: boolean;
+}) {
+  const busiestFirst = workers.toSorted((a, b) => b.enqueued - a.enqueued || b.processed - a.processed);
+  const columns: Column<WorkerStats>[] = [
+    { label: 'Worker', kind: 'text', cell: ({ name }) => <WorkerLink name={name} /> },
+    {
+      label: 'Urgency',
+      cell: ({ isKnown, urgency }) => (isKnown ? urgency : <Badge tone="warn">unknown</Badge>),
+    },
+    { label: 'Queue', isMinor: true, cell: ({ queue }) => <QueueLink name={queue} /> },
+    { label: 'Queued', kind: 'number', cell: (worker) => estimate(worker.enqueued, sampled) },
+    { label: 'Running', kind: 'number', isMinor: true, cell: ({ running }) => count(running) },
+    { label: 'Out', kind: 'number', isMinor: true, cell: ({ outPerSecond }) => perSecond(outPerSecond) },
+    {
+      label: 'Wait p95',
+      kind: 'number',
+      cell: ({ wait, waitTarget }) => <AgainstTarget value={wait?.p95} target={waitTarget} />,
+    },
+    {
+      label: 'Run p95',
+      kind: 'number',
+      isMinor: true,
+      cell: ({ runTime, runTarget }) => <AgainstTarget value={runTime?.p95} target={runTarget} />,
+    },
+    { label: 'Failing', kind: 'number', cell: ({ failureRate }) => percent(failureRate) },
+  ];
+  if (!isGrouped) return <Table rows={busiestFirst} columns={columns} />;
+  const categoryOf = ({ featureCategory }: WorkerStats) => featureCategory ?? NO_CATEGORY;
+  const categories = [...new Set(busiestFirst.map(categoryOf))];
+  const rows = busiestFirst.sort(
+    (a, b) => categories.indexOf(categoryOf(a)) - categories.indexOf(categoryOf(b)),
+  );
+  return <Table rows={rows} columns={columns} groupOf={categoryOf} />;
+}

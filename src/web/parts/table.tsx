@@ -1,0 +1,51 @@
+import type { Child } from 'hono/jsx';
+
+export interface Column<Row> {
+  readonly label: string;
+  cell(row: Row): Child;
+  /** `text` takes the room that is left, on one line, and `prose` on as many as it needs. */
+  readonly kind?: 'number' | 'text' | 'prose' | 'actions';
+  /** Left out on a narrow screen. */
+  readonly isMinor?: boolean;
+}
+
+interface Props<Row> {
+  rows: readonly Row[];
+  columns: readonly Column<Row>[];
+  /** Gives each run of rows with one value a heading. */
+  groupOf?: (row: Row) => string;
+}
+
+export function Table<Row>({ rows, columns, groupOf }: Props<Row>) {
+  const groups = groupOf ? rows.map(groupOf) : [];
+  const classes = columns.map(
+    ({ kind, isMinor }) => [kind, isMinor && 'minor'].filter(Boolean).join(' ') || undefined,
+  );
+  return (
+    <table>
+      <thead>
+        <tr>
+          {columns.map(({ label }, at) => (
+            <th class={classes[at]}>{label}</th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>
+        {rows.map((row, index) => [
+          groups[index] !== groups[index - 1] && (
+            <tr class="group">
+              <th colspan={columns.length}>{groups[index]}</th>
+            </tr>
+          ),
+          <tr>
+            {columns.map(({ label, cell }, at) => (
+              <td class={classes[at]} data-label={label}>
+                {cell(row)}
+              </td>
+            ))}
+          </tr>,
+        ])}
+      </tbody>
+    </table>
+  );
+}

@@ -1,0 +1,129 @@
+// The small pieces that pages are made of.
+import { type Child, type PropsWithChildren, useContext } from 'hono/jsx';
+import { link } from '../params.js';
+import { relative, span, UNKNOWN } from './format.js';
+import { Surroundings } from './surroundings.js';
+
+/** Healthy has no tone. A tone always comes with a word. */
+export type Tone = 'bad' | 'warn' | 'rule' | undefined;
+
+const NEARLY_LATE = 0.8;
+
+export function Badge({ tone, children }: PropsWithChildren<{ tone?: Tone }>) {
+  return <span class={`badge ${tone ?? ''}`}>{children}</span>;
+}
+
+export function toneOf(value: number | null | undefined, target: number | null): Tone {
+  const share = (value ?? 0) / (target ?? Infinity);
+  if (share > 1) return 'bad';
+  return share >= NEARLY_LATE ? 'warn' : undefined;
+}
+
+export function AgainstTarget({
+  value,
+  target,
+}: {
+  value: number | null | undefined;
+  target: number | null;
+}) {
+  const tone = toneOf(value, target);
+  if (!tone) return <>{span(value)}</>;
+  return (
+    <span class={tone} title={`The target is ${span(target)}`}>
+      {span(value)} <small>{tone === 'bad' ? 'over' : 'near'}</small>
+    </span>
+  );
+}
+
+export function Time({ at }: { at: number | null | undefined }) {
+  if (at === null || at === undefined) return <>{UNKNOWN}</>;
+  const exact = new Date(at).toISOString();
+  return (
+    <time datetime={exact} title={exact}>
+      {relative(at, useContext(Surroundings).now)}
+    </time>
+  );
+}
+
+export function WorkerLink({ name }: { name: string | null }) {
+  return name ? <a href={link('worker', { name })}>{name}</a> : <Badge tone="bad">unreadable</Badge>;
+}
+
+export function QueueLink({ name }: { name: string | null }) {
+  return name ? <a href={link('queue', { name })}>{name}</a> : <span>{UNKNOWN}</span>;
+}
+
+/** Leads to the page that confirms an action. A read-only dashboard has none. */
+export function ActionLink({
+  href,
+  kind,
+  children,
+}: PropsWithChildren<{ href: string; kind?: 'primary' | 'danger' }>) {
+  if (useContext(Surroundings).readOnly) return null;
+  return (
+    <a class={`button ${kind ?? ''}`} href={href}>
+      {children}
+    </a>
+  );
+}
+
+export function Problem({ error }: { error: Error | undefined }) {
+  if (!error) return null;
+  return (
+    <p class="problem" role="alert">
+      {error.message}
+    </p>
+  );
+}
+
+export function Empty({ children }: PropsWithChildren) {
+  return <p class="empty">{children}</p>;
+}
+
+/** The unit that a live page replaces, by its id. */
+export function Region({
+  id,
+  title,
+  note,
+  children,
+}: PropsWithChildren<{ id: string; title?: Child; note?: Child }>) {
+  return (
+    <section id={id} data-live>
+      {title && (
+        <div class="heading">
+          <h2>{title}</h2>
+          {note && <div class="note">{note}</div>}
+        </div>
+      )}
+      {children}
+    </section>
+  );
+}
+
+/** Those with no value are left out. */
+export function Facts({ of, inRow }: { of: Record<string, Child>; inRow?: boolean }) {
+  return (
+    <dl class={inRow ? 'figures' : 'facts'}>
+      {Object.entries(of)
+        .filter(([, value]) => value)
+        .map(([name, value]) => (
+          <div>
+            <dt>{name}</dt>
+            <dd>{value}</dd>
+          </div>
+        ))}
+    </dl>
+  );
+}
+
+export function Tabs({ tabs }: { tabs: readonly { label: Child; href: string; isCurrent: boolean }[] }) {
+  return (
+    <div class="tabs">
+      {tabs.map(({ label, href, isCurrent }) => (
+        <a href={href} aria-current={isCurrent ? 'true' : undefined}>
+          {label}
+        </a>
+      ))}
+    </div>
+  );
+}
