@@ -174,6 +174,81 @@ test('a rejection that one job leaves behind does not fail the next', async ({ a
   expect(await redis.inSet('retry')).toEqual([]);
 });
 
+test.for([
+  { litter: 'an uncaught error', code: "throw new Error('litter')", message: 'litter' },
+  { litter: 'a rejection', code: "Promise.reject(new Error('litter'))", message: 'litter' },
+  { litter: 'an exit', code: 'process.exit(7)', message: expect.stringContaining('code 7') },
+])(
+  "$litter from an earlier job's timer costs the running job nothing",
+  async ({ code, message }, { app, project }) => {
+    const workers = `
+    let isInnocentRunning = false;
+    app.worker({ name: 'Litter', perform() { setInterval(() => { if (isInnocentRunning) ${code}; }, 5); } });
+    app.worker({ name: 'Innocent', timeout: '1m', async perform(job) {
+      if (job.cursor) return [job.cursor, job.attempt];
+      await job.checkpoint('halfway');
+      isInnocentRunning = true;
+      await new Promise(() => {});
+    } });`;
+    project.write({ 'jobs.js': appWith(workers) });
+    const Innocent = app.worker({ name: 'Innocent', retry: false, keepResult: true });
+    await push(app, 'Litter');
+    const jid = await Innocent.performAsync();
+    const server = await project.serve(['-r', 'jobs.js']);
+
+    expect(await Innocent.result(jid)).toEqual(['halfway', 1]);
+    await hears(server, 'error');
+    expect(said(server, 'error')).toEqual([{ msg: 'error', error: expect.objectContaining({ message }) }]);
+  },
+);
+
+test("a job that throws from an earlier job's callback is still charged", async ({ app, project, redis }) => {
+  const code = `
+    const pool = [];
+    let timer;
+    const lend = (callback) => { pool.push(callback); timer ??= setInterval(() => pool.shift()?.(), 5); };
+    app.worker({ name: 'First', perform: () => new Promise(lend) });
+    app.worker({ name: 'Guilty', perform: () => new Promise(() => lend(() => { throw new Error('mine'); })) });`;
+  project.write({ 'jobs.js': appWith(code) });
+  for (const name of ['First', 'Guilty']) await push(app, name);
+  await project.serve(['-r', 'jobs.js']);
+
+  await expect.poll(() => redis.inSet('retry')).toMatchObject([{ class: 'Guilty', retry_count: 0 }]);
+});
+
+test.for(['running', 'timed out'])(
+  'the command ends although a %s job is stuck in a native call',
+  async (state, { app, project, redis }) => {
+    const code = `
+      import { execSync } from 'node:child_process';
+      if (isMainThread) process.on('exit', () => console.log('last words'));
+      app.worker({ name: 'Stuck', perform(job) { job.log.info('stuck'); execSync('sleep 600'); } });`;
+    project.write({ 'jobs.js': appWith(code) });
+    const isRunning = state === 'running';
+    await app.push({ worker: 'Stuck', timeout: isRunning ? '1h' : '500ms' });
+    const server = await project.serve(['-r', 'jobs.js', '-t', '0']);
+    await hears(server, isRunning ? 'stuck' : 'error');
+
+    const { signal, stdout } = await server.kill('SIGTERM');
+    expect(signal).toBe('SIGKILL');
+    expect(stdout).toMatch(/Stopped.*stuck in a native call.*last words/s);
+    expect(await (isRunning ? redis.queued('default') : redis.inSet('retry'))).toHaveLength(1);
+  },
+);
+
+test('cron jobs run in threads, once for each tick', async ({ project }) => {
+  const code = `
+    const Beat = app.worker({ name: 'Beat', perform: (job) => job.log.info('beat', { isMainThread, tick: +job.tick }) });
+    app.cron('beat', { schedule: '* * * * * *', overlap: true, job: Beat.job() });`;
+  project.write({ 'jobs.js': appWith(code, '{ default: { threads: true, concurrency: 2 } }') });
+  const server = await project.serve(['-r', 'jobs.js']);
+  await expect.poll(() => said(server, 'beat').length).toBeGreaterThanOrEqual(3);
+
+  const beats = said(server, 'beat');
+  expect(beats.filter(({ isMainThread, tick }) => isMainThread || !(tick > 0) || tick % 1000)).toEqual([]);
+  expect(new Set(beats.map(({ tick }) => tick)).size).toBe(beats.length);
+});
+
 test('a job is charged no attempt when the replacement thread cannot load', async ({
   app,
   project,

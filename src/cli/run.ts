@@ -14,6 +14,8 @@ import { serveMetrics } from './metrics-port.js';
 
 /** For enqueues that are still under way when the last job has ended. */
 const LONGEST_CLOSE = SECOND;
+/** For a job thread that was terminated only just now. */
+const LONGEST_THREAD_END = SECOND / 4;
 
 export async function run(
   flags: CommonFlags & MetricsFlags & { confine?: boolean },
@@ -77,11 +79,25 @@ class Controls {
     if (this.#isStopping) return;
     this.#isStopping = true;
     if (this.#running) {
-      await this.#running.server.stop();
-      await within(LONGEST_CLOSE, this.#running.app.close());
+      const { app, server } = this.#running;
+      await server.stop();
+      await within(LONGEST_CLOSE, app.close());
+      if (!(await within(LONGEST_THREAD_END, server.runnersEnded))) killOnExit(server);
     }
     await exit(this.#exitCode);
   }
+}
+
+/** Node's exit waits for every thread, so only a signal ends the process. The app's exit listeners run first. */
+function killOnExit({ context }: Launcher): void {
+  context.log.warn(
+    'A job thread is stuck in a native call, such as execSync. Ending the process with SIGKILL.',
+  );
+  process.on('exit', () => {
+    process.kill(process.pid, 'SIGKILL');
+    // A container's first process is deaf to its own signals.
+    process.abort();
+  });
 }
 
 function listRunningJobs({ capsules, context }: Launcher): void {

@@ -32,6 +32,8 @@ export class Launcher implements Server, Host {
   isQuiet = false;
   /** It is stopping for an uncaught error, so the jobs that it cannot finish count a crash. */
   hasCrashed = false;
+  /** Once it has stopped, this is pending only while a job thread is stuck in a native call. */
+  runnersEnded: Promise<unknown> = Promise.resolve();
   /** Receives `TSTP`, `TERM` or `TTIN` when an operator sends one through Redis. */
   onSignal: ((signal: string) => void) | undefined;
   readonly extensions: readonly Extension[];
@@ -172,7 +174,8 @@ export class Launcher implements Server, Host {
   }
 
   #stopRunners(): Promise<unknown> {
-    return within(STEP_LIMIT, Promise.all(this.capsules.map(({ manager }) => manager.stop())));
+    this.runnersEnded = Promise.all(this.capsules.map(({ manager }) => manager.stop()));
+    return within(STEP_LIMIT, this.runnersEnded);
   }
 
   async #leave(): Promise<void> {

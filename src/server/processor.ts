@@ -3,7 +3,7 @@ import type { ServerContext } from './context.js';
 import type { Fetch } from './fetch.js';
 import type { Intake } from './intake.js';
 import { conclude } from './outcome.js';
-import type { Runner } from './runner.js';
+import type { Around, Runner } from './runner.js';
 import { ABORT_GRACE } from './running-job.js';
 import type { RunWrapper, Slot, Task } from './task.js';
 
@@ -80,10 +80,9 @@ export class Processor implements Slot {
     this.#graceTimer = setTimeout(breakAway, ABORT_GRACE);
   }
 
-  /** A thread may still be loading, and that is not the job's time. */
   #performInside(wrapper: RunWrapper, task: Task): unknown {
-    const perform = () => this.performing === task && wrapper(() => this.runner.perform(task), this);
-    return this.runner.start?.().then(perform) ?? perform();
+    const around: Around = (run) => wrapper(run, this);
+    return this.runner.performInside?.(task, around) ?? around(() => this.runner.perform(task));
   }
 
   #stopPerforming(): Stop | undefined {

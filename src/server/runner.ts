@@ -5,12 +5,17 @@ import { perform } from './perform.js';
 import { judge, type Verdict } from './retry.js';
 import type { Task } from './task.js';
 
+/** Goes around each run of a job's code. */
+export type Around = (run: () => unknown) => unknown;
+
 /** Where one processor's jobs run. It hears of an abort through the job's signal. */
 export interface Runner {
   /** Throwing refuses the server's start. */
   start?(): Promise<void>;
   /** Runs the job's code, and throws what it throws. For a task with a `report`, it resolves to a `Returned`. */
   perform(task: Task): unknown;
+  /** The same, from a runner that may first have to get ready, which is not the job's time. */
+  performInside?(task: Task, around: Around): Promise<unknown>;
   /** Decides what follows from a throw of `perform`. It rejects if the fault was not the job's. */
   judge(task: Task, thrown: unknown): Promise<Verdict>;
   stop?(): Promise<void>;

@@ -21,6 +21,8 @@ export class JobThread {
   readonly ready: Promise<void>;
   /** Set as soon as the thread is known to be ending. */
   causeOfDeath: Error | undefined;
+  /** Its end was not its latest job's doing. */
+  isEarlierJobToBlame = false;
   /** The server's copy of its latest job. */
   job: Job | undefined;
   #isReady = false;
@@ -28,7 +30,7 @@ export class JobThread {
   readonly #begun = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
 
   /** `onEnd` is called only if the thread had become ready, and before any unanswered call rejects. */
-  constructor(blueprint: Blueprint, log: Log, onEnd: (thread: JobThread, cause: Error) => void) {
+  constructor(blueprint: Blueprint, log: Log, onEnd: (cause: Error) => void) {
     const ready = deferred();
     this.ready = ready.promise;
     // A port of its own, as the app's libraries may use `parentPort`.
@@ -47,12 +49,15 @@ export class JobThread {
       progress: (json) => this.job?.progress(JSON.parse(json)),
       checkpoint: async (json) => this.job?.checkpoint(JSON.parse(json)),
       crash: (error) => void this.kill(unpackError(error)),
+      blameEarlierJob: () => {
+        this.isEarlierJobToBlame = true;
+      },
     });
     this.#worker.on('error', (thrown) => void this.kill(explain(toError(thrown))));
     this.#worker.on('exit', (code) => {
       this.channel.drain();
       this.causeOfDeath ??= crashed(`exited with code ${code}. Look for a call of process.exit().`);
-      if (this.#isReady) onEnd(this, this.causeOfDeath);
+      if (this.#isReady) onEnd(this.causeOfDeath);
       else ready.reject(this.causeOfDeath);
       this.channel.close(this.causeOfDeath);
     });

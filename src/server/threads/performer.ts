@@ -2,6 +2,7 @@ import type { Definition } from '../../job/definition.js';
 import type { ServerMiddleware } from '../../job/job.js';
 import { StoredJob } from '../../job/payload.js';
 import { encodeReturned, type Returned } from '../../job/returned.js';
+import { Ambient } from '../../support/ambient.js';
 import { Coalescer } from '../../support/coalescer.js';
 import type { Duration } from '../../support/duration.js';
 import { YardmasterError } from '../../support/errors.js';
@@ -37,6 +38,8 @@ class ThreadJob extends RunningJob {
 export class Performer implements ThreadSide {
   readonly #home: JobHome;
   #job: ThreadJob | undefined;
+  /** Follows each job's code into its timers and promises: its number among this thread's jobs. */
+  readonly #origin = new Ambient<number>();
   /** Kept here, since only this thread has the error with its real class. */
   #failure: { worker: Definition; job: ThreadJob; error: Error } | undefined;
 
@@ -53,6 +56,11 @@ export class Performer implements ThreadSide {
     this.#home = { log, members: { ...members, progress, checkpoint } };
   }
 
+  /** Whether the calling code was started by a job before the latest. */
+  get isInEarlierJob(): boolean {
+    return (this.#origin.value ?? Infinity) < Atomics.load(this.data.begun, 0);
+  }
+
   async perform(json: string, queue: string, isReported: boolean): Promise<Returned | undefined> {
     const { registry, config } = this.app.runtime;
     const stored = StoredJob.parse(Buffer.from(json)) as StoredJob;
@@ -64,9 +72,9 @@ export class Performer implements ThreadSide {
     if (isReported) job.unsentProgress = new Coalescer((latest) => job.server?.tell('progress', latest));
     this.#job = job;
     this.#failure = undefined;
-    Atomics.add(this.data.begun, 0, 1);
+    const number = Atomics.add(this.data.begun, 0, 1) + 1;
     try {
-      const value = await perform(worker, job, this.middleware());
+      const value = await this.#origin.run(number, () => perform(worker, job, this.middleware()));
       return isReported ? encodeReturned(job.worker, value, config.maxJobSize) : undefined;
     } catch (thrown) {
       this.#failure = { worker, job, error: toError(thrown) };

@@ -43,6 +43,8 @@ export interface ServerSide {
   checkpoint(json: string): Promise<void>;
   /** Its last words. */
   crash(error: PackedError): void;
+  /** It is ending, because of something that a job before the latest left behind. */
+  blameEarlierJob(): void;
 }
 
 /** The global under which a thread keeps the promise of its module's exports. */

@@ -11,7 +11,7 @@ import { declaredMiddleware, mismatch } from './blueprint.js';
 import { Channel } from './channel.js';
 import { type LoadedApp, Performer } from './performer.js';
 import { packError, packFields } from './portable.js';
-import { LOADING, type ServerSide, type ThreadData, threadData } from './protocol.js';
+import { LOADING, type ServerSide, type ThreadData, type ThreadSide, threadData } from './protocol.js';
 
 /** How long a module that did not wait for its `app.start()` gets to define the rest. */
 const LONGEST_REST = 5 * SECOND;
@@ -21,6 +21,7 @@ class Resident {
   readonly #apps: LoadedApp[] = [];
   readonly #started = deferred<LoadedApp>();
   #startOptions: ServerOptions | undefined;
+  #performer: Performer | undefined;
 
   /** Lines go to the server's logger. */
   readonly logger: Logger = {
@@ -39,6 +40,7 @@ class Resident {
     if (this.#apps.push(app) > 1) return;
     // Unhandled rejections arrive here too.
     process.prependListener('uncaughtException', (thrown) => this.#crash(thrown));
+    process.prependListener('exit', () => this.#assignBlame());
     this.#serve().catch((thrown) => this.#crash(thrown));
   }
 
@@ -61,7 +63,8 @@ class Resident {
     if (problem) throw new YardmasterError('INVALID_APP', problem);
 
     const middleware = () => this.#middleware(app);
-    this.#server.listen(new Performer(app, this.data, middleware, this.#server));
+    this.#performer = new Performer(app, this.data, middleware, this.#server);
+    this.#server.listen<ThreadSide>(this.#performer);
     this.#server.tell('ready');
   }
 
@@ -83,7 +86,13 @@ class Resident {
     return (fields: Fields, message: string) => this.#server.tell('log', level, packFields(fields), message);
   }
 
+  /** Listeners to a crash or an exit run as part of the code that caused it. */
+  #assignBlame(): void {
+    if (this.#performer?.isInEarlierJob) this.#server.tell('blameEarlierJob');
+  }
+
   #crash(thrown: unknown): never {
+    this.#assignBlame();
     this.#server.tell('crash', packError(thrown));
     process.exit(1);
   }

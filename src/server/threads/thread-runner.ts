@@ -1,11 +1,11 @@
-import type { Returned } from '../../job/returned.js';
+import { replaceMembers } from '../../job/json-text.js';
 import { SECOND } from '../../support/duration.js';
 import { YardmasterError } from '../../support/errors.js';
 import { within } from '../../support/sleeper.js';
 import { toError } from '../../support/thrown.js';
 import type { ServerContext } from '../context.js';
 import { judge, type Verdict } from '../retry.js';
-import type { Runner } from '../runner.js';
+import type { Around, Runner } from '../runner.js';
 import { ABORT_GRACE } from '../running-job.js';
 import type { Task } from '../task.js';
 import { JobThread } from './job-thread.js';
@@ -29,6 +29,8 @@ export class ThreadRunner implements Runner {
   #thread: JobThread | undefined;
   /** The thread that threw the latest error, unless that was the end of it. */
   #thrower: JobThread | undefined;
+  /** Those that have not ended. One that is killed in a native call lasts until that returns. */
+  readonly #living = new Set<JobThread>();
   #isStopped = false;
 
   constructor(
@@ -40,24 +42,30 @@ export class ThreadRunner implements Runner {
     await this.#readyThread();
   }
 
-  async perform(task: Task, isSecondTry = false): Promise<Returned | undefined> {
+  perform(task: Task): Promise<unknown> {
+    return this.performInside(task, (run) => run());
+  }
+
+  async performInside(task: Task, around: Around, isSecondTry = false): Promise<unknown> {
     const thread = await this.#readyThread();
     const { jobsBegun } = thread;
-    const { stored, job, report } = task;
+    const { job, report } = task;
     // The processor may have gone on to another job while the thread was loading.
     job.signal.throwIfAborted();
     thread.job = job;
+    const json = isSecondTry ? withLatestCursor(task) : task.stored.json;
     try {
-      return await this.#attend(task, thread, () =>
-        thread.channel.ask('perform', stored.json, job.queue, !!report),
+      return await around(() =>
+        this.#attend(task, thread, () => thread.channel.ask('perform', json, job.queue, !!report)),
       );
     } catch (thrown) {
       this.#thrower = thrown === thread.causeOfDeath ? undefined : thread;
-      if (thread.jobsBegun > jobsBegun || job.signal.aborted) throw thrown;
+      const isBystander = !this.#thrower && thread.isEarlierJobToBlame;
+      if ((thread.jobsBegun > jobsBegun && !isBystander) || job.signal.aborted) throw thrown;
       if (this.#thrower || isSecondTry) throw new UnusableThread(this.blueprint, toError(thrown));
-      // What an earlier job left behind ended the thread before this one began.
+      // What an earlier job left behind ended the thread. The next is new, so there the job can blame no other.
       this.context.events.trouble(thrown);
-      return this.perform(task, true);
+      return this.performInside(task, around, true);
     }
   }
 
@@ -82,10 +90,10 @@ export class ThreadRunner implements Runner {
   async stop(): Promise<void> {
     this.#isStopped = true;
     const thread = this.#thread;
-    if (!thread) return;
-    if (!thread.channel.isWaiting && thread.jobsBegun > 0)
+    if (thread && !thread.channel.isWaiting && thread.jobsBegun > 0)
       await within(LONGEST_CLOSE, thread.channel.ask('close'));
-    await thread.kill(new YardmasterError('SHUTDOWN', 'The server has stopped.'));
+    const stopped = new YardmasterError('SHUTDOWN', 'The server has stopped.');
+    await Promise.all([...this.#living].map((each) => each.kill(stopped)));
   }
 
   /** While the thread works for a job, passes an abort on, and ends the thread if the job does not heed it. */
@@ -116,16 +124,22 @@ export class ThreadRunner implements Runner {
   }
 
   #spawn(): JobThread {
-    this.#thread = new JobThread(this.blueprint, this.context.log, (thread, cause) =>
-      this.#mourn(thread, cause),
-    );
-    return this.#thread;
+    const thread = new JobThread(this.blueprint, this.context.log, (cause) => this.#mourn(thread, cause));
+    this.#living.add(thread);
+    thread.ready.catch(() => this.#living.delete(thread));
+    this.#thread = thread;
+    return thread;
   }
 
   #mourn(thread: JobThread, cause: Error): void {
+    this.#living.delete(thread);
     if (this.#isStopped) return;
     if (!thread.channel.isWaiting) this.context.events.trouble(cause);
     // One that ended without ever running a job would probably do so again, so its successor waits for one.
     if (thread === this.#thread && thread.jobsBegun > 0) this.#spawn();
   }
+}
+
+function withLatestCursor({ stored, job }: Task): string {
+  return replaceMembers(stored.json, { cursor: JSON.stringify(job.cursor) });
 }
