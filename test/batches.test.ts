@@ -178,19 +178,14 @@ test('members add to their batch, and a callback starts the next', async ({ app,
   expect(heard).toMatchObject([{ on: 'success', total: 1 }]);
 });
 
-test('job.batch says what only a member, or only a callback, can do', async ({ app, redis }) => {
+test('a callback that adds to its batch is told what to do instead', async ({ app, redis }) => {
   const messages = [];
   app.on('error', (error) => messages.push(error.message));
-  const Reads = app.worker({ name: 'Reads', retry: false, perform: (job) => job.batch?.total });
   const Adds = app.worker({ name: 'Adds', retry: false, perform: (job) => job.batch.add([]) });
-  await Reads.performAsync();
-  await app.batch({ jobs: [Reads.job()], onComplete: Adds.job() });
+  await app.batch({ jobs: [], onComplete: Adds.job() });
   await app.start();
   await drained(redis);
-  expect(messages).toEqual([
-    expect.stringContaining('job.batch.counts()'),
-    expect.stringContaining('app.batch()'),
-  ]);
+  expect(messages).toEqual([expect.stringContaining('app.batch()')]);
 });
 
 test('a job dropped as a duplicate, or by middleware, is no member', async ({ app, redis }) => {

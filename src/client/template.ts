@@ -134,7 +134,7 @@ export class Template {
     const { tie } = this.worker;
     const argsJson = this.encodeArguments(args);
     const tiesJson = tie
-      ? JSON.stringify({ ...tie(withoutTrailingUndefined(args)), ...this.overrides.ties })
+      ? JSON.stringify({ ...tie(withoutTrailingUndefined(args), this.overrides), ...this.overrides.ties })
       : this.#tiesJson;
     const rest = tiesJson ? `${jid}","ties":${tiesJson},"args":${argsJson}` : `${jid}","args":${argsJson}`;
     return { template: this, jid, argsJson, tiesJson, rest, size: this.#measure(rest) };

@@ -33,5 +33,9 @@ export function defineWorker(given: unknown, router: Router): Definition {
   const worker = define(given, router, FEATURE_OPTIONS);
   const lock = lockMaker(worker);
   const result = worker.features.keepResult || undefined;
-  return { ...worker, tie: lock || result ? (args) => ({ lock: lock?.(args), result }) : undefined };
+  const tie: Definition['tie'] = (args, { ties, fields }) => {
+    const expiresIn = fields?.expires_in_ms ?? worker.features.expiresIn;
+    return { lock: lock && { ...lock(args), batch: ties?.batch, expiresIn }, result };
+  };
+  return { ...worker, tie: lock || result ? tie : undefined };
 }

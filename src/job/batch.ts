@@ -17,7 +17,7 @@ interface Described {
 }
 
 /** `job.batch`. Only a callback has the counts as properties: those of the moment at which it was enqueued. */
-export interface JobBatch extends BatchCounts {
+export interface JobBatch extends Partial<BatchCounts> {
   readonly id: string;
   /** Adds jobs made by `W.job()`, from a member. Await it, so that the batch cannot complete without them. */
   add(jobs: Iterable<Described> | AsyncIterable<Described>): Promise<void>;

@@ -35,8 +35,11 @@ export interface Definition extends Pick<WorkerOptions, 'retryIn' | 'retriesExha
   readonly perform: Perform | undefined;
   /** The options that belong to features, as their readers returned them. */
   readonly features: Readonly<Record<string, unknown>>;
-  /** Makes the ties of a job from its arguments, if this worker's jobs have any. */
-  readonly tie?: (args: readonly unknown[]) => Record<string, unknown>;
+  /** Makes the ties of a job from its arguments and what else it will store, if this worker's jobs have any. */
+  readonly tie?: (
+    args: readonly unknown[],
+    own: { ties?: Record<string, unknown>; fields?: Record<string, number> },
+  ) => Record<string, unknown>;
 }
 
 const DEFAULT_ATTRIBUTES = {

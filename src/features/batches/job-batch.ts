@@ -42,26 +42,6 @@ class MemberView implements JobBatch {
   counts(): Promise<BatchCounts> {
     return this.#batches.store.counts(this.id);
   }
-
-  get total(): number {
-    throw onlyInCallback('total');
-  }
-
-  get succeeded(): number {
-    throw onlyInCallback('succeeded');
-  }
-
-  get failed(): number {
-    throw onlyInCallback('failed');
-  }
-
-  get dropped(): number {
-    throw onlyInCallback('dropped');
-  }
-
-  get pending(): number {
-    throw onlyInCallback('pending');
-  }
 }
 
 class CallbackView implements JobBatch {
@@ -83,7 +63,8 @@ class CallbackView implements JobBatch {
   }
 
   async add(): Promise<void> {
-    throw misuse(
+    throw new YardmasterError(
+      'BATCH_MISUSED',
       'A callback is not a member of its batch, and cannot add to it. Start the next with app.batch().',
     );
   }
@@ -92,12 +73,4 @@ class CallbackView implements JobBatch {
     const { id: _id, ...counts } = this;
     return counts;
   }
-}
-
-function onlyInCallback(count: keyof BatchCounts): YardmasterError {
-  return misuse(`Only a callback has job.batch.${count}. In a member, use await job.batch.counts().`);
-}
-
-function misuse(message: string): YardmasterError {
-  return new YardmasterError('BATCH_MISUSED', message);
 }

@@ -23,6 +23,8 @@ function hooks.finishes.lock(lock, jid, ending)
   if twin and ending ~= "dropped" then
     local twin_jid, due, queue, job = string.match(twin, "(%S+) (%d+) (%S+) (.*)")
     place(job, due - now > 0 and "schedule" or "tail", queue, due - now)
+    -- A twin is no member of the job's batch.
+    lock.batch = nil
     take_lock(lock, twin_jid, tonumber(due))
   end
 end

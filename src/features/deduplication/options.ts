@@ -25,6 +25,9 @@ export interface Lock {
   until: 'executing' | 'executed';
   ttl: number;
   rerun?: boolean;
+  /** A job whose batch is cancelled, or that has expired, turns no twin away. */
+  batch?: string;
+  expiresIn?: number;
 }
 
 const settings = options({

@@ -65,5 +65,6 @@ function lockOf({ stored }: Task): Lock | undefined {
   if (!isRecord(lock) || typeof lock.key !== 'string' || !/^[\w:.-]+$/.test(lock.key)) return undefined;
   if (!Number.isSafeInteger(lock.ttl) || (lock.ttl as number) < 1) return undefined;
   const until = lock.until === 'executed' ? 'executed' : 'executing';
-  return { key: lock.key, until, ttl: lock.ttl as number, rerun: lock.rerun === true };
+  const batch = typeof lock.batch === 'string' && /^[0-9a-f]+$/.test(lock.batch) ? lock.batch : undefined;
+  return { key: lock.key, until, ttl: lock.ttl as number, rerun: lock.rerun === true, batch };
 }

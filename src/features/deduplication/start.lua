@@ -6,8 +6,16 @@ local function start_job(lock, jid, is_first)
     return lock_holder(lock) == jid and redis.call("DEL", lock_key(lock)) == 1
   end
   hooks.waits.lock(lock, jid, 0)
+  local holder, due, terms = lock_holder(lock)
+  if holder ~= jid then
+    return false
+  end
+  local lasting_terms = string.gsub(terms, " expires:%d+", "")
+  if lasting_terms ~= terms then
+    redis.call("SET", lock_key(lock), jid .. " " .. due .. lasting_terms, "KEEPTTL")
+  end
   -- This run will see whatever a twin that came before it was to see.
-  if lock.rerun and is_first and lock_holder(lock) == jid then
+  if lock.rerun and is_first then
     redis.call("DEL", twin_key(lock))
   end
   return false

@@ -5,11 +5,16 @@ local function twin_due(lock)
   return tonumber(string.match(redis.call("GET", twin_key(lock)) or "", " (%d+)") or math.huge)
 end
 
+local function will_be_dropped(holder, terms)
+  local batch, expiry = string.match(terms, "batch:%x+"), string.match(terms, "expires:(%d+)")
+  return is_marked(holder) or (batch and is_marked(batch)) or (expiry and tonumber(expiry) < now)
+end
+
 function hooks.enqueues.lock(lock, jid, job, queue, due)
-  local holder, holder_due = lock_holder(lock)
-  -- A job that is due later, or is cancelled, must not swallow this one. It loses the lock.
-  if not holder or tonumber(holder_due) > due or is_marked(holder) then
-    take_lock(lock, jid, due)
+  local holder, holder_due, terms = lock_holder(lock)
+  -- A job that is due later, or will never run, must not swallow this one. It loses the lock.
+  if not holder or tonumber(holder_due) > due or will_be_dropped(holder, terms) then
+    take_lock(lock, jid, due, lock.expiresIn)
     return nil
   end
   -- Nor may it replace a twin that is due sooner.

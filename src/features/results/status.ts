@@ -75,7 +75,8 @@ export function resultOf({ state, result, error }: JobStatus, jid: string): unkn
     default:
       throw new YardmasterError(
         'UNKNOWN_JOB',
-        `Nothing is known of job ${jid}. Check the jid, or raise keepResult if the job ended a while ago.`,
+        `Nothing is known of job ${jid}. Check the jid, or raise keepResult if the job ended a while ago. ` +
+          'If app.transactional() is holding the job, wait for its result after that has resolved.',
       );
   }
 }
