@@ -46,7 +46,7 @@ async function retryDead(redis) {
 }
 
 async function daysLeft(redis) {
-  const keys = await redis.keys('yardmaster:batch*');
+  const keys = await redis.keys('yardmaster:batch[:e]*');
   return new Set(await Promise.all(keys.map(async (key) => Math.round((await redis.pttl(key)) / DAY))));
 }
 

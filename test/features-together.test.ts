@@ -58,6 +58,34 @@ test('a job that started in time turns twins away after its expiresIn too', asyn
   end.open();
 });
 
+test('cancelling members that are put off completes their batch at once, and only once', async ({
+  app,
+  redis,
+}) => {
+  const heard = [];
+  const Fails = app.worker({
+    name: 'Fails',
+    retryIn: () => '1h',
+    perform: () => Promise.reject(new Error('no')),
+  });
+  const Told = app.worker({ name: 'Told', perform: (job) => heard.push({ ...job.batch }) });
+  const { id } = await app.batch({
+    jobs: [Fails.job(), Fails.set({ delay: '1h' }).job()],
+    onComplete: Told.job(),
+  });
+  await app.start();
+  await expect.poll(() => redis.zcard('retry')).toBe(1);
+  const members = [...(await redis.inSet('retry')), ...(await redis.inSet('schedule'))];
+  for (const { jid } of members) await app.admin.cancel(jid);
+
+  const counts = { total: 2, succeeded: 0, failed: 0, dropped: 2, pending: 0 };
+  await expect.poll(() => heard).toEqual([{ id, ...counts }]);
+  for (const { jid } of members) await app.admin.runNow(jid);
+  await expect.poll(() => redis.exists('yardmaster:cancelled')).toBe(0);
+  expect(await app.admin.batch(id)).toMatchObject(counts);
+  expect(await redis.keys('yardmaster:batch-of:*')).toEqual([]);
+});
+
 test('one worker can be a member of a batch and its callback', async ({ app }) => {
   const totals = [];
   const Step = app.worker({ name: 'Step', retry: false, perform: (job) => totals.push(job.batch.total) });

@@ -26,6 +26,11 @@ function Batch.key_of(id)
   return own .. "batch:" .. id
 end
 
+-- Holds a member's batch's id while it is put off, so that cancelling it need not wait until it falls due.
+function Batch.put_off_key(jid)
+  return own .. "batch-of:" .. jid
+end
+
 -- Returns false for a batch that has expired, or that Redis has lost.
 function Batch.load(id)
   if Batch.loaded[id] == nil then
@@ -88,8 +93,19 @@ function Batch:leave(set, jid)
   return was_in
 end
 
+function Batch:stop_awaiting(jid)
+  if self.last_due > now then
+    redis.call("DEL", Batch.put_off_key(jid))
+  end
+end
+
 -- Keeps the batch for a member that is to run at `due`.
-function Batch:await(due)
+function Batch:await(jid, due)
+  if due > now then
+    redis.call("SET", Batch.put_off_key(jid), self.id, "PXAT", math.floor(due))
+  else
+    self:stop_awaiting(jid)
+  end
   if due > math.max(now, self.last_due) then
     self.last_due = math.floor(due)
     redis.call("HSET", self.key, "lastDue", self.last_due)

@@ -24,3 +24,11 @@ local function cancel_batch(id)
   batch:review()
   return true
 end
+
+-- A member that is scheduled or waits for a retry counts as dropped now. When it is met, it counts no more.
+local function cancel_member(jid)
+  local id = redis.call("GET", Batch.put_off_key(jid))
+  if id then
+    hooks.finishes.batch(id, jid, "dropped")
+  end
+end

@@ -24,6 +24,6 @@ function hooks.added.batch(id, jid, _, _, due)
   if batch and not batch:is_over() then
     batch:enter("pending", jid)
     redis.call("HINCRBY", batch.key, "total", 1)
-    batch:await(due)
+    batch:await(jid, due)
   end
 end

@@ -46,7 +46,7 @@ function hooks.waits.batch(id, jid, delay)
   if batch:leave("failed", jid) then
     batch:enter("pending", jid)
   end
-  batch:await(now + delay)
+  batch:await(jid, now + delay)
 end
 
 function hooks.finishes.batch(id, jid, ending)
@@ -55,6 +55,7 @@ function hooks.finishes.batch(id, jid, ending)
   if not (batch and (batch:leave("pending", jid) or ending == "done" and batch:leave("failed", jid))) then
     return
   end
+  batch:stop_awaiting(jid)
   if ending == "dropped" then
     batch.dropped = redis.call("HINCRBY", batch.key, "dropped", 1)
   elseif ending ~= "done" then

@@ -9,4 +9,5 @@ local jid = ARGV[1]
 if not cancel_batch(jid) then
   mark_cancelled(jid)
   cancel_record(jid)
+  cancel_member(jid)
 end
