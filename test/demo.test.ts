@@ -32,6 +32,8 @@ test("the demo runs every chapter, and leaves the shell's Redis alone", async ({
 test('the demo ends at Ctrl-C', async ({ project }) => {
   const { demo, leftovers } = startDemo(project);
   await demo.prints(/Welcome to your new shop/);
+  const dashboard = await fetch(`${demo.logs.find(({ url }) => url).url}workers`);
+  expect(await dashboard.text()).toContain('DeliverWebhookWorker');
   expect(leftovers()).toHaveLength(1);
   process.kill(-demo.process.pid, 'SIGINT');
 

@@ -114,7 +114,9 @@ describe.for(['a tarball', 'a git URL'])('installed from %s', (source) => {
       write(
         'captured.ts',
         `import { captureJobs } from 'yardmaster/testing';
+      import { dashboard } from 'yardmaster/web';
       import { app, Greet } from './jobs.js';
+      dashboard(app, { auth: 'none' });
       captureJobs(app).run(Greet, 'test');`,
       );
       await succeed(consumer, tool('tsc'));
@@ -204,6 +206,6 @@ test('a script that only enqueues loads no command or server, and exits by itsel
   expect(await redis.queued('default')).toHaveLength(1);
   expect(loaded).toMatch(/dist\/client\/client\.js/);
   expect(loaded).not.toMatch(
-    /dist\/(cli|web|loader|testing)\/|launcher\.js|node_modules\/(commander|jiti)\//,
+    /dist\/(cli|web|loader|testing)\/|launcher\.js|node_modules\/(commander|jiti|hono)\//,
   );
 });

@@ -76,7 +76,7 @@ test("one tenant's flood is named at once and held in two clicks, and the passwo
     expect(await page.locator('.command').innerText()).toBe(
       'yardmaster hold worker_name=Webhook --arg 0.tenant=acme',
     );
-    await click(page, 'button', /^Hold about [\d,]+ jobs$/);
+    await click(page, 'button', /^Hold ~[\d,]+ jobs$/);
     await page.getByText('a hold is in force').waitFor();
     expect(await app.admin.rules()).toMatchObject([
       { action: 'hold', selector: 'worker_name=Webhook', args: { '0.tenant': 'acme' } },
@@ -91,6 +91,7 @@ test("one tenant's flood is named at once and held in two clicks, and the passwo
 
   await click(page, 'link', 'Release');
   await page.getByLabel('Rate').fill('20/s');
+  await page.getByText(/^yardmaster release \w+ --rate 20\/s$/).waitFor();
   await click(page, 'button', 'Release 100,000 jobs');
   await page.getByText('leaving at 20/s').waitFor();
   await expect.poll(() => done.webhooks).toBeGreaterThan(0);
@@ -165,6 +166,20 @@ test('markup, secrets, huge jobs and rubbish are text on every page, and fit a p
     expect(source.length, path).toBeLessThan(100_000);
     expect(await overflow(page), path).toBe(0);
   }
+});
+
+test('the menu works on a phone without scripts, and a chosen theme is kept', async ({ web, open }) => {
+  const phone = await open(web, { ...PHONE, javaScriptEnabled: false });
+  await click(phone, 'button', 'Menu');
+  await click(phone, 'link', 'Failures');
+  await phone.getByText('No job is retrying or dead.').waitFor();
+
+  const page = await open(web, { colorScheme: 'dark' });
+  const ground = () => page.evaluate('getComputedStyle(document.body).backgroundColor');
+  expect(await ground()).toBe('rgb(16, 20, 24)');
+  await click(page, 'button', 'Theme');
+  await page.reload();
+  expect(await ground()).toBe('rgb(247, 248, 250)');
 });
 
 test("a form on another local origin's page is refused", async ({ redis, web, serve, open }) => {

@@ -63,7 +63,7 @@ function job(n, fields) {
   });
 }
 
-async function fill(client) {
+export async function fill(client) {
   const slice = (first, make) => Array.from({ length: JOBS_PER_COMMAND }, (_, n) => make(first + n));
   for (let first = 0; first < QUEUED; first += JOBS_PER_COMMAND)
     await client.lpush('queue:default', slice(first, job));

@@ -1,4 +1,6 @@
 import type { Yardmaster } from '../app.js';
+import { defaultLogger } from '../support/default-logger.js';
+import { Log } from '../support/log.js';
 import { Place } from '../support/options.js';
 import { toError } from '../support/thrown.js';
 import { type ListenOptions, listen } from '../web/listen.js';
@@ -13,17 +15,18 @@ export async function web(flags: CommonFlags & Partial<ListenOptions>): Promise<
   const options = { port: WEB_PORT, ...flags, origin: readOrigin(flags.origin) };
   const app = await openApp();
   for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => exit(0));
-  announce(app, await listen(app, options));
+  announce(await listen(app, options));
 }
 
 /** Under `yardmaster dev`, where another project may have the usual port. */
 export async function webBesideServer(app: Yardmaster, port: number | undefined): Promise<void> {
   const listening = listen(app, { port: port ?? WEB_PORT });
-  announce(app, await (port === undefined ? listening.catch(() => listen(app, { port: 0 })) : listening));
+  announce(await (port === undefined ? listening.catch(() => listen(app, { port: 0 })) : listening));
 }
 
-function announce(app: Yardmaster, url: string): void {
-  app.runtime.log.info(`The dashboard is at ${url}`, { url });
+/** Not through the app's logger, which may be silent. */
+function announce(url: string): void {
+  new Log(defaultLogger(false)).info(`The dashboard is at ${url}`, { url });
 }
 
 function readOrigin(given: string | undefined): string | undefined {

@@ -61,6 +61,7 @@ export interface Action {
   readonly page: Page;
   /** The form no longer says what the page described, so the page is shown again instead. */
   needsPreview?(params: Params): boolean;
+  /** Changes nothing until the work is run. */
   prepare(order: Order): Work;
 }
 

@@ -5,6 +5,7 @@ import { SECOND } from '../support/duration.js';
 import type { YardmasterError } from '../support/errors.js';
 import { within } from '../support/sleeper.js';
 import { script, style } from './browser.bundle.js';
+import { commandLine } from './command.js';
 import { type Env, guard, readForm } from './guards.js';
 import type { Handler } from './hosts.js';
 import { Operations } from './operations.js';
@@ -61,6 +62,14 @@ export function site(app: Yardmaster, settings: Settings): Handler {
     return c.redirect(`${next}${next.includes('?') ? '&' : '?'}done=${operation.id}`, 303);
   }
 
+  async function showCommand(c: Context<Env>, action: Action): Promise<Response> {
+    const order = { admin, params: new Params(queryOf(c)), user: c.get('user') };
+    const work = await orRefusal(async () => action.prepare(order));
+    return work instanceof Error
+      ? c.text(work.message, 400)
+      : c.text(commandLine(work.command, runtime.connection.prefix));
+  }
+
   const hono = new Hono<Env>().use(guard(settings));
   // Links are relative, so the first page has to end in a slash.
   if (basePath) hono.get(basePath, (c) => c.redirect(`./${basePath.split('/').at(-1)}/`));
@@ -73,6 +82,7 @@ export function site(app: Yardmaster, settings: Settings): Handler {
   for (const [name, action] of Object.entries(ACTIONS)) {
     hono.get(`${basePath}/${name}`, (c) => show(c, action.page, new Params(queryOf(c))));
     hono.post(`${basePath}/${name}`, (c) => act(c, action));
+    hono.get(`${basePath}/${name}/command`, (c) => showCommand(c, action));
   }
   hono.post(`${basePath}/stop`, (c) => {
     const operation = operations.get(c.req.query('id') ?? '');

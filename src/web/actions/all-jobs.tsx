@@ -67,10 +67,11 @@ export const allJobsAction: Action = {
 
   prepare({ admin, params }) {
     const { action, filter, rate, verb, method, ...work } = read(params);
-    if (verb.isDestructive) checkTyped(params, action);
+
     return {
       ...work,
       async run({ signal, report }) {
+        if (verb.isDestructive) checkTyped(params, action);
         const result = await admin[method]({ ...filter, ...(rate && { rate }), signal, onProgress: report });
         const left = leftAlone(result);
         return `${verb.done} ${jobs(result.count)}${result.complete ? '' : ' before it was stopped'}.${left && ` Left alone: ${left}.`}`;

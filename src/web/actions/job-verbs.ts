@@ -47,7 +47,7 @@ export const VERBS: Readonly<Record<JobAction | 'cancel', Verb>> = {
   },
 };
 
-/** What can be done to jobs in all of these states. With none named, an action goes to those that it suits. */
+/** What can be done to jobs in all of these states. For one that is retrying, a retry does what a run would. */
 export function jobVerbsFor(states: readonly JobState[] = []): JobAction[] {
   const verbs = BULK_VERBS.filter((verb) => states.every((state) => STATES_FOR[verb].includes(state)));
   return states.length > 0 && verbs.includes('retry') ? verbs.filter((verb) => verb !== 'runNow') : verbs;

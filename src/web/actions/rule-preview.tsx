@@ -2,14 +2,14 @@
 import type { Child } from 'hono/jsx';
 import type { JobSummary, RuleOptions } from '../../index.js';
 import type { Visit } from '../page.js';
-import { count, jobs } from '../parts/format.js';
+import { count, estimate, jobs } from '../parts/format.js';
 import { JobTable, jobsLink } from '../parts/job-table.js';
 import { Badge } from '../parts/text.js';
 
 export type Scope = Pick<RuleOptions, 'selector' | 'queue'> & { args?: Record<string, string> };
 
 export interface Preview {
-  /** Such as "about 100,000 jobs". */
+  /** Such as "~100,000 jobs". */
   readonly amount: string;
   readonly body: Child;
 }
@@ -37,7 +37,7 @@ export async function preview(
       <a href={params.link('rule', { exact: true })}>Count exactly</a>,
     ],
   ];
-  return describe(`${sampled ? 'about ' : ''}${jobs(total)}`, detail, page.jobs, []);
+  return describe(sampled ? `${estimate(total, sampled)} jobs` : jobs(total), detail, page.jobs, []);
 }
 
 function describe(

@@ -132,12 +132,13 @@ export const ruleAction: Action = {
 
   prepare({ admin, params, user }) {
     const { action, options, command } = read(params);
-    if (action === 'drop') checkTyped(params, action);
+
     return {
       title: `The ${action}`,
       command,
       next: './',
       async run() {
+        if (action === 'drop') checkTyped(params, action);
         const { id, hits, warnings } = await admin[action]({ ...options, by: user } as RerouteOptions & {
           dryRun?: false;
         });

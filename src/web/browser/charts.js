@@ -2,6 +2,7 @@ import uPlot from 'uplot';
 import { roughDuration } from './shared.js';
 
 const HEIGHT = 150;
+const LABEL_WIDTH = 48;
 const COMPACT = new Intl.NumberFormat('en-US', { notation: 'compact', maximumSignificantDigits: 3 });
 const DURATION_STEPS = [1, 2, 5, 10, 20, 50, 100, 200, 500].concat(
   [1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21_600, 86_400, 604_800].map(
@@ -91,21 +92,31 @@ function annotate(plot, target, marks) {
   const { left, top, width, height } = plot.bbox;
   if (target) {
     const y = plot.valToPos(target, 'y', true);
-    dashed(plot.ctx, 'warn', 'target', [left + width, y], [left, y]);
+    dashed(
+      plot.ctx,
+      'warn',
+      'target',
+      [left + LABEL_WIDTH * devicePixelRatio, y],
+      [left, y],
+      [left + width, y],
+    );
   }
-  for (const { at, label } of marks) {
+  let labelledFrom = Infinity;
+  for (const { at, label } of marks.toSorted((a, b) => b.at - a.at)) {
     const x = Math.min(left + width, plot.valToPos(at, 'x', true));
-    dashed(plot.ctx, 'rule', label, [x, top], [x, top + height]);
+    const hasRoom = labelledFrom - x > LABEL_WIDTH * devicePixelRatio;
+    if (hasRoom) labelledFrom = x;
+    dashed(plot.ctx, 'rule', hasRoom ? label : '', [x, top], [x, top], [x, top + height]);
   }
 }
 
-function dashed(pen, tone, label, [x, y], end) {
+function dashed(pen, tone, label, labelEnd, from, to) {
   const scale = devicePixelRatio;
   pen.save();
   Object.assign(pen, { strokeStyle: colour(tone), fillStyle: colour(tone), lineWidth: scale });
   Object.assign(pen, { font: `${11 * scale}px system-ui`, textAlign: 'right', textBaseline: 'bottom' });
   pen.setLineDash([4 * scale, 4 * scale]);
-  pen.stroke(new Path2D(`M${x},${y}L${end}`));
-  pen.fillText(label, x, y);
+  pen.stroke(new Path2D(`M${from}L${to}`));
+  pen.fillText(label, ...labelEnd);
   pen.restore();
 }

@@ -32,7 +32,13 @@ async function update() {
   if (outage) return;
   const regions = [...page.querySelectorAll('[data-live]')];
   const layoutOf = (root) => Array.from(root.querySelectorAll('[data-live]'), ({ id }) => id).join();
-  if (readAt === undefined || layoutOf(page) !== layoutOf(document)) return location.reload();
+  const isOver = !page.body.hasAttribute('data-refresh');
+  // An action that this visitor started has ended, and has changed what the page lists.
+  const isOutdated = isOver && new URLSearchParams(location.search).has('done');
+  if (readAt === undefined || isOutdated || layoutOf(page) !== layoutOf(document)) {
+    // Unlike a reload, this never posts a form again.
+    return location.replace(location.href.split('#')[0]);
+  }
 
   // A region that grows would move those below it, so none changes above the one that is in use.
   const inUse = regions.findLastIndex(({ id }) => isInUse(document.getElementById(id)));
@@ -40,7 +46,7 @@ async function update() {
     const old = document.getElementById(region.id);
     if ((at > inUse || region.id === 'counts') && !old.isEqualNode(region)) old.replaceWith(region);
   });
-  document.body.toggleAttribute('data-refresh', page.body.hasAttribute('data-refresh'));
+  document.body.toggleAttribute('data-refresh', !isOver);
   isPaused = inUse >= 0;
   if (!isPaused) readAt = Date.now();
 }

@@ -1,5 +1,6 @@
 // Every page works without this script. It adds charts, live figures, keys, and searches that go on by themselves.
 import { drawCharts } from './charts.js';
+import { followForm } from './command.js';
 import { listenToKeys } from './keys.js';
 import { keepLive } from './live.js';
 import { continueSearch } from './search.js';
@@ -34,5 +35,6 @@ addEventListener('DOMContentLoaded', () => {
   enhance();
   listenToKeys();
   keepLive(enhance);
+  followForm();
   continueSearch();
 });

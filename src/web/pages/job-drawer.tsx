@@ -4,7 +4,7 @@ import { isRecord } from '../../support/options.js';
 import { jobVerbsFor, VERBS } from '../actions/job-verbs.js';
 import type { Visit } from '../page.js';
 import { link, type Params } from '../params.js';
-import { count } from '../parts/format.js';
+import { count, exactTime } from '../parts/format.js';
 import { errorLine, StateBadge, whereabouts } from '../parts/job-table.js';
 import { ActionLink, Empty, Facts, QueueLink, Time, WorkerLink } from '../parts/text.js';
 
@@ -50,7 +50,7 @@ function Details({ job }: { job: JobDetail }) {
   const batch = isRecord(ties) && typeof ties.batch === 'string' ? ties.batch : undefined;
   const verbs = job.state === 'running' ? (['cancel'] as const) : jobVerbsFor([job.state]);
   const time = (at: number | null) =>
-    at !== null && [<Time at={at} />, <span class="note"> {new Date(at).toISOString()}</span>];
+    at !== null && [<Time at={at} />, ' ', <span class="note exact">{exactTime(at)}</span>];
   return (
     <>
       <div class="why">
@@ -91,7 +91,7 @@ function Details({ job }: { job: JobDetail }) {
           Size: `${count(job.bytes)} bytes${job.isCut ? ', shown in part' : ''}`,
         }}
       />
-      <Block title="Error" text={[errorLine(job), ...job.stack].filter(Boolean).join('\n')} />
+      <Block title="Error" text={[errorLine(job), ...job.stack].filter(Boolean).join('\n  ')} />
       <Block title="Stored text" text={job.invalid} />
       <Block title="Arguments" text={asJson(job.args)} />
       <Block title="Context" text={asJson(job.context)} />

@@ -37,21 +37,14 @@ export const overviewPage: Page = async ({ admin, params, stats, rules }) => {
   const troubled = stats.queues
     .filter(isTroubled)
     .sort((a, b) => Number(b.isLate) - Number(a.isLate) || b.enqueued - a.enqueued);
+  async function judge(queue: QueueStats, rank: number) {
+    const backlog = await admin.backlog({ queue: queue.name });
+    return <Verdict queue={queue} backlog={backlog} stats={stats} rules={rules} isFirst={rank === 0} />;
+  }
   const [history, allRules, verdicts] = await Promise.all([
     admin.history({ period: params.choice('period', PERIODS, '5m') }),
     admin.rules({ all: true }),
-    Promise.all(
-      troubled
-        .slice(0, MOST_VERDICTS)
-        .map(async (queue) => (
-          <Verdict
-            queue={queue}
-            backlog={await admin.backlog({ queue: queue.name })}
-            stats={stats}
-            rules={rules}
-          />
-        )),
-    ),
+    Promise.all(troubled.slice(0, MOST_VERDICTS).map(judge)),
   ]);
   const body = (
     <>

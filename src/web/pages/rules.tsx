@@ -52,14 +52,14 @@ const TERMS: Column<Rule>[] = [
     kind: 'prose',
     cell: (rule) => [<code>{reach(rule)}</code>, rule.reason && <div class="note">{rule.reason}</div>],
   },
-  { label: 'Made', cell: ({ by, createdAt }) => [<Time at={createdAt} />, ` by ${by}`] },
+  { label: 'Made', kind: 'time', cell: ({ by, createdAt }) => [<Time at={createdAt} />, ` by ${by}`] },
   { label: 'Hits', kind: 'number', isMinor: true, cell: ({ hits }) => count(hits) },
 ];
 
 const CURRENT: Column<Rule>[] = [
   ...TERMS,
   { label: 'Waiting', kind: 'number', cell: ({ waiting }) => count(waiting) },
-  { label: 'Ends', cell: ending },
+  { label: 'Ends', kind: 'time', cell: ending },
   { label: '', kind: 'actions', cell: actions },
 ];
 
@@ -67,6 +67,7 @@ const ENDED: Column<Rule>[] = [
   ...TERMS,
   {
     label: 'Ended',
+    kind: 'time',
     cell: ({ endedAt, releasedBy }) => [
       <Time at={endedAt} />,
       releasedBy ? ` by ${releasedBy}` : ', expired',

@@ -20,9 +20,11 @@ interface Props {
   backlog: Backlog;
   stats: Stats;
   rules: readonly Rule[];
+  /** The other late queues are often victims of the first, so holding their jobs is not urged. */
+  isFirst: boolean;
 }
 
-export function Verdict({ queue, backlog, stats, rules }: Props) {
+export function Verdict({ queue, backlog, stats, rules, isFirst }: Props) {
   const { largest } = backlog;
   const rule = largest && rules.find((each) => isFor(each, largest));
   const neighbours = stats.workers
@@ -49,7 +51,9 @@ export function Verdict({ queue, backlog, stats, rules }: Props) {
         )}
         <p class="note">
           {jobs(queue.enqueued)} queued. {trend(queue)} {cause(queue)}
-          {neighbours.length > 0 && ' Also on this queue: '}
+        </p>
+        <p class="note" hidden={neighbours.length === 0}>
+          Also on this queue:{' '}
           {neighbours
             .slice(0, MOST_NEIGHBOURS)
             .map(({ name }, at) => [at > 0 && ', ', <WorkerLink name={name} />])}
@@ -61,7 +65,7 @@ export function Verdict({ queue, backlog, stats, rules }: Props) {
           {rule ? (
             <Badge tone="rule">a {rule.action} is in force</Badge>
           ) : (
-            <RuleLinks worker={largest.worker} args={largest.args} isProminent />
+            <RuleLinks worker={largest.worker} args={largest.args} isProminent={isFirst} />
           )}
           <a
             class="button"

@@ -48,8 +48,10 @@ export const workerPage: Page = async ({ admin, params, stats }) => {
   return { title: name, section: 'Workers', body, isLive: true };
 };
 
-function figures({ running, outPerSecond, wait, waitTarget, runTime, runTarget, failureRate }: WorkerStats) {
+function figures(worker: WorkerStats) {
+  const { oldestWait, running, outPerSecond, wait, waitTarget, runTime, runTarget, failureRate } = worker;
   return {
+    'Oldest wait': <AgainstTarget value={oldestWait} target={waitTarget} />,
     Running: count(running),
     Out: perSecond(outPerSecond),
     'Wait p50': span(wait?.p50),

@@ -71,11 +71,17 @@ function Workers({
     },
     { label: 'Queue', isMinor: true, cell: ({ queue }) => <QueueLink name={queue} /> },
     { label: 'Queued', kind: 'number', cell: (worker) => estimate(worker.enqueued, sampled) },
+    {
+      label: 'Oldest wait',
+      kind: 'number',
+      cell: ({ oldestWait, waitTarget }) => <AgainstTarget value={oldestWait} target={waitTarget} />,
+    },
     { label: 'Running', kind: 'number', isMinor: true, cell: ({ running }) => count(running) },
     { label: 'Out', kind: 'number', isMinor: true, cell: ({ outPerSecond }) => perSecond(outPerSecond) },
     {
       label: 'Wait p95',
       kind: 'number',
+      isMinor: true,
       cell: ({ wait, waitTarget }) => <AgainstTarget value={wait?.p95} target={waitTarget} />,
     },
     {

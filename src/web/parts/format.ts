@@ -4,6 +4,7 @@ import { formatDuration, SECOND } from '../../support/duration.js';
 export const UNKNOWN = '–';
 
 const WHOLE = new Intl.NumberFormat('en-US', { maximumFractionDigits: 0 });
+const ESTIMATE = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 3 });
 const ROUGH = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 2 });
 
 type Figure = number | null | undefined;
@@ -23,7 +24,7 @@ export const percent = known((share) => {
 });
 
 export function estimate(value: number, isSampled: boolean): string {
-  return isSampled && value > 0 ? `~${count(value)}` : count(value);
+  return isSampled && value > 0 ? `~${ESTIMATE.format(value)}` : count(value);
 }
 
 export function jobs(value: number): string {
@@ -34,6 +35,10 @@ export function relative(at: number, now: number): string {
   const distance = Math.round(Math.abs(at - now) / SECOND) * SECOND;
   if (distance === 0) return 'now';
   return at > now ? `in ${span(distance)}` : `${span(distance)} ago`;
+}
+
+export function exactTime(at: number): string {
+  return new Date(at).toISOString().replace('T', ' ').replace(/\..*/, ' UTC');
 }
 
 /** `0.tenant` reads as `tenant`, and a plain first argument as `[0]`. */

@@ -4,7 +4,7 @@ export interface Column<Row> {
   readonly label: string;
   cell(row: Row): Child;
   /** `text` takes the room that is left, on one line, and `prose` on as many as it needs. */
-  readonly kind?: 'number' | 'text' | 'prose' | 'actions';
+  readonly kind?: 'number' | 'time' | 'text' | 'prose' | 'actions';
   /** Left out on a narrow screen. */
   readonly isMinor?: boolean;
 }

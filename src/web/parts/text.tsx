@@ -1,7 +1,7 @@
 // The small pieces that pages are made of.
 import { type Child, type PropsWithChildren, useContext } from 'hono/jsx';
 import { link } from '../params.js';
-import { relative, span, UNKNOWN } from './format.js';
+import { exactTime, relative, span, UNKNOWN } from './format.js';
 import { Surroundings } from './surroundings.js';
 
 /** Healthy has no tone. A tone always comes with a word. */
@@ -37,9 +37,9 @@ export function AgainstTarget({
 
 export function Time({ at }: { at: number | null | undefined }) {
   if (at === null || at === undefined) return <>{UNKNOWN}</>;
-  const exact = new Date(at).toISOString();
+
   return (
-    <time datetime={exact} title={exact}>
+    <time datetime={new Date(at).toISOString()} title={exactTime(at)}>
       {relative(at, useContext(Surroundings).now)}
     </time>
   );
