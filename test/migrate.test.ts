@@ -265,7 +265,7 @@ describe('migrate is safe', () => {
   test("under kill -9: any server mends a queue that is Ruby's", async ({ killAfter, app, redis }) => {
     const jobs = await fill(redis, 'default', backlog());
     await killAfter('sift', 2);
-    await app.start({ queues: ['tango'], lease: '500ms' });
+    await app.start({ queues: ['tango'], lease: '2s' });
 
     await expect.poll(() => redis.exists('yardmaster:split')).toBe(0);
     const moved = new Set((await raw(redis, 'alpha')).map(on('default')));
@@ -308,7 +308,7 @@ test('a server warns once about each queue that has jobs and no listener', async
   await redis.sadd('queues', 'empty');
   for (const queue of ['rubys', 'abandoned']) await fill(redis, queue, [job('Other', 1, queue)]);
 
-  await app.start({ lease: '300ms' });
+  await app.start({ lease: '2s' });
   await expect.poll(warned).toEqual([['abandoned']]);
   await fill(redis, 'later', [job('Other', 2, 'later')]);
   await expect.poll(warned).toEqual([['abandoned'], ['later']]);

@@ -194,8 +194,8 @@ export class Fetch {
     if (ledger !== this.#ledger) return;
     if (!answer) return this.consumer.onLeaseLost(ledger.identity);
     if (!queues) return;
-    if (!this.#isQuiet) this.#bell.looked(lead === 'sweep', answer.claims.length > 0);
     this.#receive(answer);
+    if (!this.#isQuiet) this.#bell.looked(lead === 'sweep', answer.claims.length > 0);
   }
 
   /**

@@ -1,7 +1,7 @@
 import type { StoredJob } from '../job/payload.js';
 import { SECOND } from '../support/duration.js';
 import type { Intake, Screen } from './intake.js';
-import type { Task } from './task.js';
+import { type Task, whenEnded } from './task.js';
 
 /** A suspect that has waited this long for another is put off by as much, so that other processes can take it. */
 const PATIENCE = SECOND;
@@ -59,7 +59,7 @@ export class Suspects implements Screen {
     if (!task) return;
     const intake = this.#leaveLine(task);
     const evictions = this.#evictions;
-    task.onEnd = () => void this.#admitNext();
+    whenEnded(task, () => void this.#admitNext());
     const settlement = intake.fetch.settlementFor(task.ticket);
     settlement.suspect = task.ticket;
     if ((await settlement.receipt) && evictions === this.#evictions) intake.admit(task, this);

@@ -30,7 +30,7 @@ test('the command trusts the authority in NODE_EXTRA_CA_CERTS', async ({ project
   project.write({
     'jobs.js': `
       import { Yardmaster } from 'yardmaster';
-      export const app = new Yardmaster({ lease: '500ms' });
+      export const app = new Yardmaster({ lease: '2s' });
       let beats = 0;
       app.on('heartbeat', () => console.log('Beat', ++beats));`,
   });

@@ -81,7 +81,7 @@ export async function expectToWork(app) {
       runs.push(word);
     },
   });
-  const server = await app.start({ lease: '500ms' });
+  const server = await app.start({ lease: '2s' });
   await Promise.all([
     Probe.performAsync('now'),
     Probe.performAsync('retried'),
@@ -108,7 +108,7 @@ export async function expectToControlTraffic(app) {
     },
   });
   const [{ admin }, selector] = [app, 'worker_name=Gated'];
-  const server = await app.start({ lease: '500ms' });
+  const server = await app.start({ lease: '2s' });
   const hold = await admin.hold({ selector });
   await Gated.performBulk([['kept'], ['spam']]);
   await expect.poll(() => admin.rules()).toMatchObject([{ waiting: 2 }]);

@@ -5,8 +5,19 @@ import { Yardmaster } from 'yardmaster';
 
 export const app = new Yardmaster(JSON.parse(process.env.OPTIONS ?? '{}'));
 
+/** At once, as the job may block or kill its process next, and even if the test is slow to read. */
+function print(report) {
+  for (;;) {
+    try {
+      return writeSync(1, `${JSON.stringify(report)}\n`);
+    } catch (error) {
+      if (error.code !== 'EAGAIN') throw error;
+    }
+  }
+}
+
 app.useServer(async (job, next) => {
-  const report = (event, reason) => writeSync(1, `${JSON.stringify({ event, id: job.args[0], reason })}\n`);
+  const report = (event, reason) => print({ event, id: job.args[0], reason });
   job.signal.addEventListener('abort', () => report('abort', job.signal.reason.code));
   report('start');
   await next();
