@@ -191,11 +191,11 @@ describe('what changes anything', () => {
       expect((await fetch(web + path)).status).toBe(200);
       for (const headers of [
         { Origin: 'http://127.0.0.1:1' },
-        { Origin: 'null' },
+        { Origin: 'null', Referer: web },
+        { Referer: 'http://127.0.0.1:1/page' },
         { 'Sec-Fetch-Site': 'same-site' },
       ])
-        expect((await post(web + path, {}, headers)).status).toBe(403);
-      expect((await fetch(web + path, { method: 'POST' })).status).toBe(403);
+        expect((await fetch(web + path, { method: 'POST', headers })).status).toBe(403);
       expect((await post(web + path, { reason: 'x'.repeat(70_000) })).status).toBe(413);
       expect((await post(readOnly + path)).status).toBe(403);
     }
@@ -205,6 +205,15 @@ describe('what changes anything', () => {
     expect((await fetch(web)).headers.get('Content-Security-Policy')).toMatch(
       /^default-src 'none'; script-src 'self'; style-src 'self';/,
     );
+  });
+
+  test('a script, which sends no Origin, can post a form', async ({ redis, web }) => {
+    for (const headers of [{}, { Referer: web + DELETE_DEAD }]) {
+      await addDead(redis, 3);
+      const body = new URLSearchParams({ confirm: 'delete' });
+      expect((await fetch(web + DELETE_DEAD, { method: 'POST', body, headers })).status).toBe(200);
+      expect(await redis.zcard('dead')).toBe(0);
+    }
   });
 
   test('deleting all matches states their number, and needs the word typed', async ({ redis, web }) => {

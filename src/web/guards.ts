@@ -48,7 +48,7 @@ export function guard(settings: Settings): MiddlewareHandler<Env> {
     c.set('user', user.slice(0, LONGEST_NAME));
 
     if (request.method !== 'GET' && request.method !== 'HEAD') {
-      if (!isSameOrigin(request, settings))
+      if (isCrossOrigin(request, settings))
         return c.text("Only the dashboard's own pages may post to it.", 403);
       if (settings.readOnly) return c.text('This dashboard is read-only.', 403);
     }
@@ -78,11 +78,18 @@ async function identify(
   return given.username || ANONYMOUS;
 }
 
-/** Browsers send Sec-Fetch-Site only over HTTPS and to localhost. A proxy may have changed the scheme. */
-function isSameOrigin({ headers, url }: Request, settings: Settings): boolean {
-  const [site, origin] = [headers.get('Sec-Fetch-Site'), headers.get('Origin') ?? ''];
-  if (site) return site === 'same-origin';
-  return origin === settings.origin || (URL.canParse(origin) && new URL(origin).host === new URL(url).host);
+/**
+ * Browsers send Sec-Fetch-Site only over HTTPS and to localhost, but Origin with every post. So a post that names no
+ * source is a script's, which has no visitor's credentials to borrow.
+ */
+function isCrossOrigin({ headers, url }: Request, settings: Settings): boolean {
+  const [site, source] = [headers.get('Sec-Fetch-Site'), headers.get('Origin') ?? headers.get('Referer')];
+  if (site) return site !== 'same-origin';
+  if (source === null) return false;
+  if (!URL.canParse(source)) return true;
+  const { origin, host } = new URL(source);
+  // By host, since a proxy may have changed the scheme.
+  return origin !== settings.origin && host !== new URL(url).host;
 }
 
 export async function readForm({ body }: Request): Promise<URLSearchParams> {
