@@ -2,7 +2,7 @@
 import { Command, CommanderError } from 'commander';
 import { VERSION } from '../support/version.js';
 import { clusterFlags } from './cluster/flags.js';
-import { ignoreClosedOutput, reportFailure, USAGE_ERROR } from './exit.js';
+import { ignoreClosedOutput, reportFailure, USAGE_ERROR, UsageError } from './exit.js';
 import { appFlags, collect, DEV_TIMEOUT, metricsFlags, serverFlags } from './flags.js';
 import { addJobCommands } from './jobs-commands.js';
 import { addMonitoringCommands } from './monitoring-commands.js';
@@ -58,7 +58,15 @@ addMonitoringCommands(program);
 addWebCommand(program);
 addRuleCommands(program);
 
+/** Commander would call the flag unknown, and print a password that is joined to it by "=". */
+function refuseLeadingFlag(first = ''): void {
+  const [flag] = /^(--[\w-]+|-\w)/.exec(first) ?? [];
+  if (!flag || ['-h', '--help', '-V', '--version'].includes(flag)) return;
+  throw new UsageError(`Flags go after the command, as in: yardmaster COMMAND ${flag} …`);
+}
+
 try {
+  refuseLeadingFlag(process.argv[2]);
   await program.parseAsync();
 } catch (error) {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : USAGE_ERROR;
