@@ -110,6 +110,19 @@ describe('the commands', () => {
 });
 
 describe('limits', () => {
+  test.for([0, 2])('mask a key that is a secret, with %i jobs waiting', async (waiting, { app }) => {
+    const finish = latch();
+    const concurrency = { limit: 1, key: ({ apiToken }) => apiToken };
+    const Call = app.worker({ name: 'Call', concurrency, perform: () => finish });
+    await Call.performBulk(Array(1 + waiting).fill([{ apiToken: 'hunter2' }]));
+    await app.start();
+
+    await expect
+      .poll(async () => (await app.admin.limits()).keys)
+      .toMatchObject([{ key: '[masked]', used: 1, waiting }]);
+    finish.open();
+  });
+
   test('are listed by how many jobs wait, with use against cap', async ({ newApp }) => {
     const [app, operator, finish] = [newApp(), newApp(), latch()];
     const key = (tenant) => tenant;

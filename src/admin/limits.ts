@@ -9,6 +9,8 @@ import {
 } from '../features/statistics/busy-gates.js';
 import type { Runtime } from '../server/runtime.js';
 import { integer, options, Place } from '../support/options.js';
+import { MASK } from './mask.js';
+import { ownersOfSecretKeys } from './secret-keys.js';
 
 export interface LimitsOptions {
   /** How many keys to describe, up to 1,000. Default: 50. */
@@ -29,7 +31,7 @@ export interface LimitedKey {
   readonly kind: 'concurrency' | 'rateLimit' | 'rule';
   /** The worker's name, or the rule's id. */
   readonly owner: string;
-  /** Null for a limit without one. A long or unusual key is shown as `#` and a digest. */
+  /** Null for a limit without one. A long or unusual key is shown as `#` and a digest, and a secret is masked. */
   readonly key: string | null;
   /** 0 for a hold, and null for a limit that has been lifted. */
   readonly limit: number | null;
@@ -62,7 +64,12 @@ export async function limits(
   const { gates, isComplete } = await findBusyGates(connection, processes);
   const states = await readGateStates(connection, gates.slice(0, top), declared);
   const keys = states.map((state, index) => describe(gates[index] as BusyGate, state));
-  return { keys, total: gates.length, isComplete };
+  const secretive = await ownersOfSecretKeys(
+    connection,
+    keys.flatMap(({ owner, key }, index) => (key ? { owner, key, line: gates[index]?.lines[0] } : [])),
+  );
+  const shown = keys.map((each) => (each.key && secretive.has(each.owner) ? { ...each, key: MASK } : each));
+  return { keys: shown, total: gates.length, isComplete };
 }
 
 function describe({ name, waiting }: BusyGate, state: GateState): LimitedKey {
