@@ -19,16 +19,15 @@ export function declaredKeys(prefix: string): string[] {
 
 /** Strings in the reply are Buffers, since what is in Redis need not be UTF-8. */
 export function runScript(redis: Redis, script: Script, keys: string[], args: Argument[]): Promise<unknown> {
-  return redis
-    .callBuffer('evalsha', [script.sha, keys.length, ...keys, ...args])
-    .catch((error: Error) => {
-      if (!error.message.startsWith('NOSCRIPT')) throw error;
-      return redis.callBuffer('eval', [script.source, keys.length, ...keys, ...args]);
-    })
-    .catch((error: Error) => {
-      error.message = locate(error.message, script);
-      throw error;
-    });
+  const send = (command: string, body: string) =>
+    redis.callBuffer(command, [body, keys.length, ...keys, ...args]);
+  const explain = (error: Error) => {
+    error.message = locate(error.message, script);
+    throw error;
+  };
+  return send('evalsha', script.sha).catch((error: Error) =>
+    error.message.startsWith('NOSCRIPT') ? send('eval', script.source).catch(explain) : explain(error),
+  );
 }
 
 /** Whether a script had started when it failed. Redis rolls nothing back. */
