@@ -207,6 +207,8 @@ test.concurrent('after Redis goes back to a snapshot, permits are counted afresh
   });
   await Call.performBulk([['a'], ['a'], ['b'], ['b']]);
   const server = await app.start({ concurrency: 5 });
+  // A job that had not started could be given back after the snapshot, and Redis would forget that too.
+  await expect.poll(() => ran.toSorted().join('')).toBe('ab');
   await expect.poll(() => parked(redis)).toEqual({ default: 2 });
   await redis.save();
   // Redis will forget that the permit for "a" came back.
