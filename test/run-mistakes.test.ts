@@ -50,7 +50,7 @@ test('servers that each run for less than a lease still recover a dead one', asy
   await (await project.yardmaster(['run', '-r', 'jobs.js']).prints(/began/)).kill('SIGKILL');
 
   const briefRun = async () => {
-    await redis.del('yardmaster:pulse');
+    await redis.del('yardmaster:pulse-until');
     const server = await app.start({ queues: ['tango'] });
     await new Promise((resolve) => app.on('heartbeat', resolve));
     await server.stop();

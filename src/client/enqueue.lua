@@ -7,10 +7,11 @@
 -- less the times; and a line of ties for each job, or nothing.
 --#include ../store/lua/bell.lua
 --#include ../store/lua/bulk.lua
+--#include ../store/lua/expiry.lua
 --#include ../store/lua/timers.lua
 
 -- Far longer than a client resends, or the network holds on to a call.
-local MEMORY_SECONDS = "600"
+local MEMORY_MS = 600000
 local FIRST_RUN, RUN_LENGTH = 3, 6
 local JID_LENGTH = 24
 
@@ -115,5 +116,6 @@ for _, target in ipairs(targets) do
 end
 
 local reply = next(duplicates) and cjson.encode(duplicates) or "added"
-redis.call("SET", last_call, number .. " " .. reply, "EX", MEMORY_SECONDS)
+redis.call("SET", last_call, number .. " " .. reply)
+expire_at(last_call, now + MEMORY_MS)
 return reply

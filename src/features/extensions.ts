@@ -3,6 +3,7 @@ import type { ExtensionFactory } from '../server/extension.js';
 import { batchMarkOf } from './batches/job-batch.js';
 import { Cancellation } from './cancellation/cancellation.js';
 import { checkpoints } from './checkpoints/checkpoints.js';
+import { cronGate } from './cron/gate.js';
 import { timekeeper } from './cron/timekeeper.js';
 import { lockScreen } from './deduplication/screen.js';
 import { keyPauses } from './gates/pauses.js';
@@ -18,7 +19,7 @@ import { timeLimits } from './time-limits/time-limits.js';
 
 const trafficControl: ExtensionFactory = ({ context }) => {
   const rules = new RuleBook(context);
-  return { screen: [rules, new GateScreen(rules), lockScreen], observer: keyPauses };
+  return { screen: [rules, new GateScreen(rules, cronGate), lockScreen], observer: keyPauses };
 };
 
 /** What every server runs beside the core. Screens see a job in this order. */

@@ -4,6 +4,7 @@
 /** The index just after the string that opens at `start`. */
 function endOfString(json: string, start: number): number {
   for (let quote = json.indexOf('"', start + 1); ; quote = json.indexOf('"', quote + 1)) {
+    if (quote < 0) return json.length;
     let backslashes = 0;
     while (json[quote - 1 - backslashes] === '\\') backslashes++;
     if (backslashes % 2 === 0) return quote + 1;
@@ -45,6 +46,11 @@ export function replaceMembers(json: string, changes: Record<string, string | un
   for (const [name, text] of members(json)) if (!Object.hasOwn(changes, name)) texts.push(text);
   for (const name in changes) if (changes[name] !== undefined) texts.push(`"${name}":${changes[name]}`);
   return `{${texts.join(',')}}`;
+}
+
+/** The object without its members that are longer than `most` characters. */
+export function withoutLongMembers(json: string, most: number): string {
+  return `{${members(json).flatMap(([, text]) => (text.length > most ? [] : text))}}`;
 }
 
 /** Sets one member of an object that has some. Even the order and the spacing of the members are kept. */

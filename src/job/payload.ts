@@ -3,7 +3,7 @@ import { YardmasterError } from '../support/errors.js';
 import { isRecord } from '../support/options.js';
 import { activeJobArguments } from './active-job.js';
 import { DEEPEST_LEVEL } from './encode.js';
-import { replaceMembers, restoreBigIntegers } from './json-text.js';
+import { replaceMembers, restoreBigIntegers, withoutLongMembers } from './json-text.js';
 
 /**
  * A job's JSON, in Sidekiq's format. Any client may have written it, so only the first three fields are
@@ -22,6 +22,9 @@ export type Tied = [jid: string, ties: string];
 /** New values for some fields. `undefined` removes one. */
 export type Edits = Record<string, string | number | boolean | Date | undefined>;
 
+/** In bytes. Parsed, JSON can take thirty times its size. */
+export const LARGE_JOB = 64 * 1024;
+
 /** A job as it was read from Redis. Edits go through its text, so `args` and unknown fields keep their bytes. */
 export class StoredJob {
   #unwrapped: unknown[] | undefined;
@@ -33,11 +36,25 @@ export class StoredJob {
 
   /** Returns an error, which says nothing of the content, for an entry that is no job. */
   static parse(bytes: Buffer): StoredJob | YardmasterError {
+    return StoredJob.#read(bytes, false);
+  }
+
+  /**
+   * The same, for a reader that does not run the job, and must not run out of memory on it. A very long field is
+   * left out of `fields`, and very long `args` are empty. Edits keep both.
+   */
+  static skim(bytes: Buffer): StoredJob | YardmasterError {
+    return StoredJob.#read(bytes, bytes.length > LARGE_JOB);
+  }
+
+  static #read(bytes: Buffer, isSkimmed: boolean): StoredJob | YardmasterError {
     const json = bytes.toString();
     if (json.includes('\ufffd') && !isUtf8(bytes)) return invalid('is not UTF-8');
     let fields: unknown;
     try {
-      fields = JSON.parse(json);
+      fields = isSkimmed
+        ? { args: [], ...JSON.parse(withoutLongMembers(json, LARGE_JOB)) }
+        : JSON.parse(json);
     } catch {
       return invalid('is not JSON');
     }

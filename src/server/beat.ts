@@ -19,7 +19,15 @@ export type Answers = Readonly<Record<string, unknown>>;
 
 export type Echo =
   | { recovered: true }
-  | { recovered?: false; now: number; epoch: string; signal?: string; expired: string; answers: Answers };
+  | {
+      recovered?: false;
+      now: number;
+      epoch: string;
+      signal?: string;
+      expired: string;
+      needsHousekeeping: boolean;
+      answers: Answers;
+    };
 
 export async function beat(
   connection: Connection,

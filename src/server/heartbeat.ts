@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { formatDuration, SECOND } from '../support/duration.js';
-import { type Answers, beat, type Echo, type Report } from './beat.js';
+import { beat, type Echo, type Report } from './beat.js';
 import type { ServerContext } from './context.js';
 import { source } from './heartbeat-thread.bundle.js';
 import type { ThreadMessage, ThreadSettings } from './heartbeat-thread.js';
@@ -16,7 +16,7 @@ export function beatInterval(lease: number): number {
 
 interface Owner {
   describe(identity: string): Pick<Report, 'profile' | 'work' | 'errands'>;
-  onBeat(expired: string[], signal: string | undefined, answers: Answers): void;
+  onBeat(echo: Extract<Echo, { now: number }>): void;
   onLeaseLost(identity: string): void;
 }
 
@@ -113,6 +113,6 @@ export class Heartbeat {
     if (echo.recovered) return this.owner.onLeaseLost(identity);
     this.#epoch = echo.epoch;
     this.context.clock.set(echo.now);
-    this.owner.onBeat(echo.expired.split(' ').filter(Boolean), echo.signal, echo.answers);
+    this.owner.onBeat(echo);
   }
 }

@@ -10,6 +10,7 @@ import { Capsule } from './capsule.js';
 import type { ServerContext } from './context.js';
 import type { Extension, ExtensionFactory, Host } from './extension.js';
 import { Heartbeat } from './heartbeat.js';
+import { Housekeeping } from './housekeeping.js';
 import { Morgue } from './morgue.js';
 import { describeProcess } from './profile.js';
 import { Recovery } from './recovery.js';
@@ -40,6 +41,7 @@ export class Launcher implements Server, Host {
   readonly #heartbeat: Heartbeat;
   readonly #scheduler: Scheduler;
   readonly #recovery: Recovery;
+  readonly #housekeeping: Housekeeping;
   readonly #rejoinPause = new Sleeper();
   #trimTimer: NodeJS.Timeout | undefined;
   #lostIdentity: string | undefined;
@@ -73,11 +75,13 @@ export class Launcher implements Server, Host {
       this.extensions.some((extension) => extension.needsDueTime?.(job)),
     );
     this.#recovery = new Recovery(this.context);
+    this.#housekeeping = new Housekeeping(this.context);
     this.#heartbeat = new Heartbeat(this.context, {
       describe: (identity) => this.#describe(identity),
       onLeaseLost: (identity) => void this.#rejoin(identity),
-      onBeat: (expired, signal, answers) => {
-        this.#recovery.recoverExpired(expired);
+      onBeat: ({ expired, signal, needsHousekeeping, answers }) => {
+        this.#recovery.recoverExpired(expired.split(' ').filter(Boolean));
+        if (needsHousekeeping) void this.#housekeeping.run();
         if (signal) this.onSignal?.(signal);
         for (const extension of this.extensions) extension.beat?.(answers);
         void runtime.events.emit('heartbeat');
@@ -184,6 +188,7 @@ export class Launcher implements Server, Host {
     for (const capsule of this.capsules) capsule.close();
     clearInterval(this.#trimTimer);
     this.#rejoinPause.stop();
+    this.#housekeeping.stop();
     this.context.notices.close();
     for (const extension of this.extensions) extension.stop?.();
 

@@ -1,17 +1,16 @@
 // Decides what becomes of a job that did not succeed. The fields and their meanings are Sidekiq's.
 
 import { backoff, unknownWorkerBackoff } from '../job/backoff.js';
-import { encodeBacktrace, withoutMarkup } from '../job/backtrace.js';
 import type { Definition } from '../job/definition.js';
 import type { Job } from '../job/job.js';
 import type { Edits, StoredJob } from '../job/payload.js';
 import { Fatal, RetryLater } from '../job/verdicts.js';
 import { duration, SECOND, WEEK } from '../support/duration.js';
 import { Place } from '../support/options.js';
-import { summarize, toError } from '../support/thrown.js';
+import { toError } from '../support/thrown.js';
 import type { Move } from './claim.js';
+import { errorFields } from './error-fields.js';
 
-const LONGEST_MESSAGE = 10_000;
 /** A run that came to an end shows that the job has a worker, and does not kill its process. */
 const CLEARED_BY_A_RUN: Edits = { unknown_since: undefined, crashes: undefined };
 
@@ -73,17 +72,6 @@ export async function announceExhaustion(
   } catch (thrown) {
     job.log.error('retriesExhausted failed', { error: toError(thrown) });
   }
-}
-
-/** `backtrace` says how much of the stack to keep, as the job's field of that name does. */
-export function errorFields(stored: StoredJob, error: Error, now: number, backtrace?: unknown): Edits {
-  const { name, message, stack } = summarize(error);
-  return {
-    error_class: withoutMarkup(name),
-    error_message: message.slice(0, LONGEST_MESSAGE).toWellFormed(),
-    error_backtrace: encodeBacktrace(stack, backtrace),
-    ...(stored.time('failed_at') === undefined && { failed_at: new Date(now) }),
-  };
 }
 
 function failureFields(stored: StoredJob, queue: string, error: Error, now: number): Edits {

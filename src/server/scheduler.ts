@@ -50,7 +50,7 @@ export class Scheduler {
 
   #nextPlace(bytes: Buffer, now: number): [queue: string, json: string] {
     const { registry, events, morgue } = this.context;
-    const job = StoredJob.parse(bytes);
+    const job = StoredJob.skim(bytes);
     if (!(job instanceof StoredJob)) {
       events.trouble(job);
       morgue.admit(true);

@@ -54,7 +54,7 @@ test.concurrent('a restart of Redis that outlasts the lease causes no second run
   await redisServer.stop();
   await sleep(LONG_OUTAGE);
   await redisServer.start();
-  await expect.poll(() => redis.exists('yardmaster:pulse')).toBe(1);
+  await expect.poll(() => redis.exists('yardmaster:pulse-until')).toBe(1);
   await sleep(LEASE / 10);
   proxy.restore();
   fleet.release();

@@ -41,3 +41,12 @@ export const PLACES = [
   { where: 'on the main thread', threads: false },
   { where: 'in a thread', threads: true },
 ];
+
+/** Does what `volatile-lru` does to a Redis that fills up: it evicts every key that has a TTL. */
+export async function fillOnce(redis) {
+  await redis.config('SET', 'maxmemory-policy', 'volatile-lru');
+  const withTtl = async () => Number(/expires=(\d+)/.exec(await redis.info('keyspace'))?.[1] ?? 0);
+  await redis.config('SET', 'maxmemory', '1');
+  await expect.poll(withTtl).toBe(0);
+  await redis.config('SET', 'maxmemory', '0');
+}

@@ -1,17 +1,28 @@
 /** What may stay in Redis once every job has ended and every server has stopped. */
-const LASTING = /^(queues|dead|stat:.*|yardmaster:(format|epoch|bell:.*|rules:(version|history)))$/;
+const LASTING =
+  /^(queues|dead|stat:.*|yardmaster:(format|epoch|pulse-until|expiries|bell:.*|rules:(version|history)))$/;
 /** These may too, as long as they are set to expire. */
 const EXPIRING =
-  /^yardmaster:(pulse|promoting|manifests|crons|cancelled|batches|batch:\w+(:failed)?|(cancelled|result|cron|client|burial|manifest|edit|starts|gate|stats):.*)$/;
+  /^yardmaster:(promoting|manifests|crons|cancelled|batches|batch:\w+(:failed)?|(cancelled|result|cron|client|burial|manifest|edit|starts|gate|stats):.*)$/;
 /** So may a migration's lock and receipt, but only if it was killed or cut off. */
 const OF_A_MIGRATION = /^yardmaster:migration(:|$)/;
+
+/** When Redis or a server will delete the key, in milliseconds since 1970. Negative if it has gone. */
+export async function expiryOf(redis, key) {
+  const [[, listed], [, own]] = await redis
+    .multi()
+    .zscore('yardmaster:expiries', key)
+    .call('PEXPIRETIME', key)
+    .exec();
+  return own === -1 ? Number(listed ?? Infinity) : own;
+}
 
 /** The keys that should have gone. */
 export async function leftovers(redis, { afterFaults = false } = {}) {
   const found = [];
   for (const key of await redis.keys('*')) {
     const mayExpire = EXPIRING.test(key) || (afterFaults && OF_A_MIGRATION.test(key));
-    const mayStay = LASTING.test(key) || (mayExpire && (await redis.pttl(key)) !== -1);
+    const mayStay = LASTING.test(key) || (mayExpire && (await expiryOf(redis, key)) < Infinity);
     if (!mayStay) found.push(key);
   }
   return found;

@@ -11,5 +11,5 @@ local function renew(tie, jid)
 end
 
 for at = 1, #ARGV, 2 do
-  tell({ cron = renew }, { ARGV[at], ARGV[at + 1] })
+  pcall(renew, read_ties(ARGV[at + 1]).cron, ARGV[at])
 end

@@ -3,7 +3,7 @@
 -- have `ends`, when `after` takes over. No `most` means no limit.
 --#include ../../store/lua/bell.lua
 --#include ../../store/lua/bulk.lua
---#include ../../store/lua/clock.lua
+--#include ../../store/lua/expiry.lua
 
 -- The limits of rules, and of workers that have jobs waiting.
 local limits_key = own .. "limits"
@@ -83,7 +83,8 @@ local function save_gates()
       busy[#busy + 1] = key
       busy[#busy + 1] = (is_paused or next(state.queues)) and cjson.encode(state) or state.held
     elseif is_paused then
-      redis.call("SET", key, cjson.encode(state), "PXAT", state.paused_until)
+      redis.call("SET", key, cjson.encode(state))
+      expire_at(key, state.paused_until)
     else
       idle[#idle + 1] = key
     end
@@ -122,7 +123,8 @@ local function record_starts(gate, count, per)
     stamps[i] = stamp
   end
   call_in_bulk("RPUSH", starts_key(gate), stamps)
-  redis.call("PEXPIRE", starts_key(gate), per + 1)
+  redis.call("PERSIST", starts_key(gate))
+  expire_at(starts_key(gate), now + per + 1)
 end
 
 -- Forgets the starts that have left the window, and returns how many remain.

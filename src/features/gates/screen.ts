@@ -21,7 +21,11 @@ export interface Restrictions {
 export class GateScreen implements Screen {
   readonly #keepers = new Map<Intake, Gatekeeper>();
 
-  constructor(private readonly restrictions: Restrictions) {}
+  /** `featureGate` names one more gate that a job has to pass, if it has one. */
+  constructor(
+    private readonly restrictions: Restrictions,
+    private readonly featureGate: (task: Task) => Gate | undefined,
+  ) {}
 
   detains(task: Task, intake: Intake): boolean {
     const pass = task.ticket.escort as Pass | undefined;
@@ -45,6 +49,7 @@ export class GateScreen implements Screen {
     if (task.ticket.escort) return false;
     return (
       hasLimits(task.worker) ||
+      !!this.featureGate(task) ||
       !!restrictions.holdOn(task, undefined) ||
       restrictions.throttlesOn(task).length > 0
     );
@@ -59,7 +64,11 @@ export class GateScreen implements Screen {
     const hold = this.restrictions.holdOn(task, pass);
     if (hold) return [hold];
     const throttles = this.restrictions.throttlesOn(task);
-    return hasLimits(task.worker) ? [...throttles, ...declaredGates(task.worker, task.job.args)] : throttles;
+    const gates = hasLimits(task.worker)
+      ? [...throttles, ...declaredGates(task.worker, task.job.args)]
+      : throttles;
+    const featureGate = this.featureGate(task);
+    return featureGate ? [...gates, featureGate] : gates;
   }
 
   #keeperOf(intake: Intake): Gatekeeper {

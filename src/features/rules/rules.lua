@@ -66,7 +66,7 @@ local function is_in_use(id, rule)
     return true
   end
   return limit_of(gate).per
-    and (awaits_stragglers(id, rule) or is_busy(gate_state(gate)) or redis.call("EXISTS", starts_key(gate)) == 1)
+    and (awaits_stragglers(id, rule) or is_busy(gate_state(gate)) or starts_within(gate, limit_of(gate).per) > 0)
 end
 
 local function retire_if_done(id)

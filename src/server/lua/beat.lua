@@ -1,8 +1,9 @@
 #!lua flags=allow-oom
 -- Renews a process's lease, or grants its first, and writes what Sidekiq's tools show of it.
--- Returns JSON: { recovered } alone, or the time, the epoch, a waiting signal, processes to recover, and
--- the errands' answers.
+-- Returns JSON: { recovered } alone, or the time, the epoch, a waiting signal, processes to recover,
+-- whether housekeeping is due, and the errands' answers.
 --#include process.lua
+--#include ../../store/lua/expiry.lua
 --#include ../../store/lua/hooks.lua
 --#include ../../features/beat-hooks.lua
 
@@ -17,8 +18,9 @@ local process, profile = process_key(identity), prefix .. identity
 -- gets a full lease to come back in. Each further gap without a beat of its own earns half as much, or
 -- servers that each run for less than a lease would never recover anything.
 local function forgive_gap()
-  local recent_beat = redis.call("SET", own .. "pulse", "1", "PX", 2 * beat.interval, "GET")
-  if not recent_beat then
+  local had_pulse = has_pulse()
+  redis.call("SET", pulse_key, string.format("%d", now + 2 * beat.interval))
+  if not had_pulse then
     for _, other in ipairs(redis.call("ZRANGE", leases, 0, -1)) do
       local lease = redis.call("HGET", process_key(other), "lease")
       if lease then
@@ -71,6 +73,7 @@ return cjson.encode({
   now = math.floor(now),
   answers = answers,
   epoch = redis.call("GET", own .. "epoch"),
+  needsHousekeeping = redis.call("ZCOUNT", expiries, "-inf", now) + redis.call("EXISTS", failed_hooks) > 0,
   signal = redis.call("RPOP", profile .. "-signals") or nil,
   expired = table.concat(redis.call("ZRANGE", leases, "-inf", now - 1, "BYSCORE", "LIMIT", 0, MOST_RECOVERIES), " "),
 })

@@ -15,3 +15,10 @@ end
 local function extend_lease(identity, length)
   redis.call("ZADD", leases, "GT", string.format("%d", now + length), identity)
 end
+
+-- Until when the latest beat of any process shows that Redis could be reached.
+local pulse_key = own .. "pulse-until"
+
+local function has_pulse()
+  return tonumber(redis.call("GET", pulse_key) or 0) >= now
+end

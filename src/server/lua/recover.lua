@@ -17,7 +17,7 @@ local process, profile = process_key(identity), prefix .. identity
 
 if step.reason == "expired" and redis.call("HEXISTS", process, "lease") == 1 then
   -- Without a recent beat from anyone, Redis may only just be back; the next beat will tell.
-  if tonumber(redis.call("ZSCORE", leases, identity) or 0) >= now or redis.call("EXISTS", own .. "pulse") == 0 then
+  if tonumber(redis.call("ZSCORE", leases, identity) or 0) >= now or not has_pulse() then
     return { "alive", {} }
   end
 end

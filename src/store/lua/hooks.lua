@@ -1,4 +1,7 @@
 -- Where features join the core scripts. Each feature fills these in from a file of its own.
+--#include keys.lua
+--#include clock.lua
+
 local hooks = {
   -- The three steps of an enqueue, each by the name of a tie: function(tie, jid, job, queue, due, ties).
   -- Returning true takes the job out of the enqueue, before any other tie has heard of it.
@@ -7,6 +10,7 @@ local hooks = {
   enqueues = {},
   -- For a job that has passed both.
   added = {},
+  -- One of the next two that fails is called again later, and must then finish what it had begun.
   -- By the name of a tie: function(tie, jid, delay), for a job that is still to run, in `delay` milliseconds.
   waits = {},
   -- By the name of a tie: function(tie, jid, ending), for a job that has left the system.
@@ -19,6 +23,9 @@ local hooks = {
   after_turn = {},
   -- Functions of an identity, run once the process holds no job.
   after_process = {},
+  -- By the first part of a key's name: function(rest, key), when its time in expiry.lua has passed and it has been
+  -- taken off that list. Returning true keeps the key.
+  expires = {},
   -- A second source of a queue's jobs: see server/lua/take.lua.
   sidings = nil,
 }
@@ -48,23 +55,43 @@ local function read_ties(text)
   return latest_ties
 end
 
+-- The calls of hooks that failed, by the name of the tie and the jid, for housekeeping to report and repeat.
+local failed_hooks, has_failed_hooks = own .. "failed-hooks", nil
+
+local function error_text(failure)
+  return type(failure) == "table" and failure.err or tostring(failure)
+end
+
+local function tell_one(event, name, tie, tied, detail)
+  local is_done, failure = pcall(hooks[event][name], tie, tied[1], detail)
+  if not is_done then
+    local call = { event = event, name = name, tied = tied, detail = detail, at = math.floor(now), error = error_text(failure) }
+    has_failed_hooks = redis.call("HSET", failed_hooks, name .. " " .. tied[1], cjson.encode(call)) + 1
+  end
+  has_failed_hooks = has_failed_hooks or redis.call("EXISTS", failed_hooks)
+  -- The job has moved on, so an earlier call is out of date.
+  if is_done and has_failed_hooks > 0 then
+    redis.call("HDEL", failed_hooks, name .. " " .. tied[1])
+  end
+end
+
 -- `tied` is a job's jid and the text of its "ties" field. Any client may have written that, so a broken tie
 -- stops nothing.
-local function tell(listeners, tied, detail)
+local function tell(event, tied, detail)
   local readable, ties = pcall(read_ties, tied[2])
   for name, tie in pairs(readable and ties or {}) do
-    if listeners[name] then
-      pcall(listeners[name], tie, tied[1], detail)
+    if hooks[event][name] then
+      tell_one(event, name, tie, tied, detail)
     end
   end
 end
 
 local function keep_waiting(tied, delay)
-  tell(hooks.waits, tied, delay or 0)
+  tell("waits", tied, delay or 0)
 end
 
 -- Every way out of the system passes here. `ending` is "done", "dead", "discarded" (it failed, and is not
 -- kept), or "dropped" (someone did not want it run).
 local function finish(tied, ending)
-  tell(hooks.finishes, tied, ending)
+  tell("finishes", tied, ending)
 end

@@ -1,9 +1,9 @@
---#include keys.lua
+--#include expiry.lua
 
 -- Does `work` once for a call's `id`, and returns its result to a resend too.
 local function once(id, work)
   -- Far longer than a call is resent.
-  local RECEIPT_SECONDS = 60
+  local RECEIPT_MS = 60000
 
   local receipt = own .. "edit:" .. id
   local earlier = redis.call("GET", receipt)
@@ -11,6 +11,7 @@ local function once(id, work)
     return cjson.decode(earlier)
   end
   local result = work()
-  redis.call("SET", receipt, cjson.encode(result), "EX", RECEIPT_SECONDS)
+  redis.call("SET", receipt, cjson.encode(result))
+  expire_at(receipt, now + RECEIPT_MS)
   return result
 end

@@ -1,0 +1,3 @@
+-- What features do when one of their keys expires, or one of their hooks is tried again.
+--#include job-hooks.lua
+--#include gates/expiry.lua
