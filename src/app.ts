@@ -161,7 +161,7 @@ export class Yardmaster {
   /** Stops this app's servers, waits for enqueues that are under way, and disconnects. */
   close(): Promise<void> {
     this.#closing ??= detached(() => this.#close());
-    return this.#closing;
+    return this.runtime.events.unlessInHandler(this.#closing);
   }
 
   /** @internal The CLI passes `takeControl`, which gets the server just before its first job. */
@@ -206,6 +206,8 @@ export class Yardmaster {
   }
 
   async #close(): Promise<void> {
+    // At once, so that it is no crash if the host exits next.
+    for (const server of this.running) void server.stop();
     await Promise.allSettled([...this.#servers].map(async (server) => (await server).stop()));
     await this.#transactions.settle();
     await this.client.close();

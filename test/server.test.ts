@@ -212,24 +212,6 @@ test('a queue that is nearly a known one is served with a warning', async ({ app
   ]);
 });
 
-test('a suspect that waits for another is put off, so that other servers can take it', async ({
-  app,
-  redis,
-}) => {
-  const [started, finish] = [[], latch()];
-  await redis.lpush(
-    'queue:default',
-    ...range(3).map((n) => `{"class":"A","args":[],"jid":"${n}","crashes":2}`),
-  );
-  app.worker({ name: 'A', perform: (job) => started.push(job.jid) && finish });
-  await app.start({ concurrency: 3 });
-
-  await expect.poll(() => redis.zcard('schedule')).toBe(2);
-  expect(started).toEqual(['0']);
-  finish.open();
-  await expect.poll(() => redis.get('stat:processed')).toBe('3');
-});
-
 test('a processor that fails is replaced, and its job kept', async ({ app, redis }) => {
   const errors = [];
   app.on('error', (error) => errors.push(error.message));

@@ -10,7 +10,6 @@ describe('timeout', () => {
     ['rejects', (job) => untilAborted(job).catch(() => Promise.reject(new Error('its own error')))],
     ['resolves', (job) => untilAborted(job).catch(() => {})],
     ['hangs', forever],
-    ['blocks the event loop', () => void Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 60)],
   ])('fails the attempt of a job that then %s, and frees its slot', async ([, perform], { app, redis }) => {
     const [errors, next] = [[], latch()];
     app.on('error', (error, { job }) => errors.push([error.code, job.signal.reason === error]));

@@ -65,6 +65,10 @@ class Controls {
   attach(app: Yardmaster, server: Launcher): void {
     this.#running = { app, server };
     server.onSignal = (signal) => this.#obey(signal);
+    server.onOverrun = () => {
+      this.#exitCode = FAILURE;
+      void this.#stop();
+    };
     if (this.#wasQuietedEarly || this.#isStopping) void server.quiet();
   }
 
@@ -82,7 +86,7 @@ class Controls {
     log.error('Stopping after an uncaught error. Look for a promise that nothing awaits.', { error });
     if (this.#exitCode !== FAILURE) events.background(events.emit('error', error, {}));
     this.#exitCode = FAILURE;
-    this.#running.server.hasCrashed = true;
+    this.#running.server.noteCrash();
     void this.#stop();
   }
 
@@ -114,7 +118,7 @@ function killOnExit({ context }: Launcher): void {
 function listRunningJobs({ capsules, context }: Launcher): void {
   const processors = capsules.flatMap(({ manager }) => [...manager.busy]);
   context.log.info(`Running ${processors.length} jobs`);
-  for (const { task, startedAt } of processors) {
+  for (const { task, startedAt } of [...processors, ...context.overruns.all]) {
     const { queue, attempt } = task?.job ?? {};
     task?.job.log.info(`Running for ${formatDuration(performance.now() - startedAt)}`, { queue, attempt });
   }

@@ -8,6 +8,7 @@ import { timekeeper } from './cron/timekeeper.js';
 import { lockScreen } from './deduplication/screen.js';
 import { keyPauses } from './gates/pauses.js';
 import { GateScreen } from './gates/screen.js';
+import { Handover } from './handover/handover.js';
 import { manifestPublisher } from './manifest/publisher.js';
 import { orphanWatch } from './migration/orphans.js';
 import { resultRecorder } from './results/recorder.js';
@@ -17,9 +18,16 @@ import { statisticsReporter } from './statistics/reporter.js';
 import { vitalSigns } from './statistics/vitals.js';
 import { timeLimits } from './time-limits/time-limits.js';
 
-const trafficControl: ExtensionFactory = ({ context }) => {
-  const rules = new RuleBook(context);
-  return { screen: [rules, new GateScreen(rules, cronGate), lockScreen], observer: keyPauses };
+const trafficControl: ExtensionFactory = (host) => {
+  const rules = new RuleBook(host.context);
+  const gates = new GateScreen(rules, cronGate);
+  const handover = new Handover(host, gates);
+  return {
+    screen: [rules, handover, gates, lockScreen],
+    observer: keyPauses,
+    start: () => handover.start(),
+    beat: () => handover.beat(),
+  };
 };
 
 /** What every server runs beside the core. Screens see a job in this order. */

@@ -12,7 +12,7 @@ function endOfString(json: string, start: number): number {
 }
 
 /** The members of an object, in order: each one's name, its text from there to the end of its value, and its index. */
-function members(json: string): [name: string, text: string, start: number][] {
+function members(json: string, deepest = Infinity): [name: string, text: string, start: number][] {
   const found: [string, string, number][] = [];
   let name: string | undefined;
   let start = 0;
@@ -28,7 +28,7 @@ function members(json: string): [name: string, text: string, start: number][] {
       }
       at = end - 1;
     } else if (character === '{' || character === '[') {
-      depth++;
+      if (++depth > deepest) break;
     } else if (character === '}' || character === ']' || character === ',') {
       if (depth === 1 && name !== undefined) {
         found.push([name, json.slice(start, at), start]);
@@ -37,6 +37,7 @@ function members(json: string): [name: string, text: string, start: number][] {
       if (character !== ',') depth--;
     }
   }
+  if (depth !== 0) throw new SyntaxError('The JSON is cut short, or nested too deeply.');
   return found;
 }
 
@@ -48,9 +49,13 @@ export function replaceMembers(json: string, changes: Record<string, string | un
   return `{${texts.join(',')}}`;
 }
 
-/** The object without its members that are longer than `most` characters. */
-export function withoutLongMembers(json: string, most: number): string {
-  return `{${members(json).flatMap(([, text]) => (text.length > most ? [] : text))}}`;
+/** The object with an empty list, or null, for each value that has more than `most` characters. */
+export function withoutLongValues(json: string, most: number, deepest: number): string {
+  const texts = members(json, deepest).map(([name, text]) => {
+    if (text.length <= most) return text;
+    return `${JSON.stringify(name)}:${text.trimEnd().endsWith(']') ? '[]' : 'null'}`;
+  });
+  return `{${texts}}`;
 }
 
 /** Sets one member of an object that has some. Even the order and the spacing of the members are kept. */

@@ -3,7 +3,7 @@ import { YardmasterError } from '../support/errors.js';
 import { isRecord } from '../support/options.js';
 import { activeJobArguments } from './active-job.js';
 import { DEEPEST_LEVEL } from './encode.js';
-import { replaceMembers, restoreBigIntegers, withoutLongMembers } from './json-text.js';
+import { replaceMembers, restoreBigIntegers, withoutLongValues } from './json-text.js';
 
 /**
  * A job's JSON, in Sidekiq's format. Any client may have written it, so only the first three fields are
@@ -40,8 +40,8 @@ export class StoredJob {
   }
 
   /**
-   * The same, for a reader that does not run the job, and must not run out of memory on it. A very long field is
-   * left out of `fields`, and very long `args` are empty. Edits keep both.
+   * The same, for a reader that does not run the job, and must not run out of memory on it. A very long field, such as
+   * `args`, reads as empty. Edits keep it.
    */
   static skim(bytes: Buffer): StoredJob | YardmasterError {
     return StoredJob.#read(bytes, bytes.length > LARGE_JOB);
@@ -52,9 +52,7 @@ export class StoredJob {
     if (json.includes('\ufffd') && !isUtf8(bytes)) return invalid('is not UTF-8');
     let fields: unknown;
     try {
-      fields = isSkimmed
-        ? { args: [], ...JSON.parse(withoutLongMembers(json, LARGE_JOB)) }
-        : JSON.parse(json);
+      fields = JSON.parse(isSkimmed ? withoutLongValues(json, LARGE_JOB, DEEPEST_LEVEL) : json);
     } catch {
       return invalid('is not JSON');
     }

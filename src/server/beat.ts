@@ -11,6 +11,8 @@ export interface Report {
   profile: Record<string, string>;
   /** The running jobs, for Sidekiq's Busy page. */
   work: Record<string, string>;
+  /** What recovery should know, were the process to end now. See lua/process.lua. */
+  ifEnded: { left?: string; blame?: string };
   /** Requests for the Lua functions in `hooks.beat_errands`, by name. */
   errands: Record<string, unknown>;
 }

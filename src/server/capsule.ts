@@ -23,6 +23,7 @@ export class Capsule implements Consumer, CapsuleParts, CapsuleSetup {
     readonly context: ServerContext,
     private readonly config: CapsuleConfig,
     screens: readonly Screen[],
+    private readonly suspects: { readonly isPausing: boolean },
     readonly onLeaseLost: (identity: string) => void,
   ) {
     this.name = config.name;
@@ -48,6 +49,10 @@ export class Capsule implements Consumer, CapsuleParts, CapsuleSetup {
 
   get freeProcessors(): number {
     return this.manager.freeProcessors;
+  }
+
+  get isPaused(): boolean {
+    return this.suspects.isPausing || this.context.overruns.isFull;
   }
 
   /** Threads load the app before the server starts, so that one that cannot refuses the start. */

@@ -37,6 +37,8 @@ export class Claim {
           tied: undefined,
           escort: undefined,
           amendments: undefined,
+          isSettled: false,
+          onSettled: undefined,
         });
     }
     this.unsettled = this.tickets.length;
@@ -52,6 +54,9 @@ export interface Ticket {
   tied: Tied | undefined;
   escort: Escort | undefined;
   amendments: Amendments | undefined;
+  /** Its outcome is on its way to Redis, or there. */
+  isSettled: boolean;
+  onSettled: (() => void) | undefined;
 }
 
 /**
@@ -83,6 +88,8 @@ export interface Move {
   readonly queue?: string;
   /** In milliseconds, for `retry` and `schedule`. */
   readonly delay?: number;
+  /** For `schedule`: the jobs that share its limits are to wait as long. */
+  readonly pauseKey?: boolean;
   /** The job's new JSON. Without it, the job moves byte for byte. */
   readonly json?: string;
 }

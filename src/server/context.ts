@@ -1,8 +1,11 @@
 import type { ServerConfig } from '../config/config.js';
 import type { RedisClock } from '../store/clock.js';
 import type { Notices } from '../store/notices.js';
+import type { StopRequest } from './child-programs.js';
+import type { ErrorBudget } from './error-budget.js';
 import type { Morgue } from './morgue.js';
 import type { Observer } from './observer.js';
+import type { Overruns } from './overruns.js';
 import type { Runtime } from './runtime.js';
 
 /** What the parts of one running server share. */
@@ -11,5 +14,8 @@ export interface ServerContext extends Runtime {
   readonly clock: RedisClock;
   readonly notices: Notices;
   readonly morgue: Morgue;
+  readonly overruns: Overruns;
+  readonly errorBudget: ErrorBudget;
+  readonly stopRequest: StopRequest;
   readonly observers: Observer[];
 }

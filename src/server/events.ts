@@ -1,4 +1,5 @@
 import type { Job } from '../job/job.js';
+import { Ambient } from '../support/ambient.js';
 import { MINUTE } from '../support/duration.js';
 import { YardmasterError } from '../support/errors.js';
 import type { Log } from '../support/log.js';
@@ -23,12 +24,18 @@ export interface Handlers {
 
 type Handler = (...args: unknown[]) => unknown;
 
+/** In a minute. */
+const MOST_TROUBLES = 1000;
+
 const eventName = oneOf<keyof Handlers>(['startup', 'quiet', 'shutdown', 'heartbeat', 'error', 'death']);
 
 export class Events {
   readonly #handlers = new Map<keyof Handlers, readonly Handler[]>();
   readonly #unfinished = new Set<Promise<void>>();
   readonly #recentTroubles = new Set<string>();
+
+  /** Set in the handlers that a server's stop waits for. */
+  readonly #inAwaitedHandler = new Ambient<true>();
 
   constructor(private readonly log: Log) {}
 
@@ -51,16 +58,22 @@ export class Events {
 
   /** Never rejects: a handler's error is logged, and the next handler runs. */
   async emit<Name extends keyof Handlers>(name: Name, ...args: Parameters<Handlers[Name]>): Promise<void> {
+    const isAwaited = name === 'quiet' || name === 'shutdown';
     for (const handler of this.#of(name)) {
       try {
-        await handler(...args);
+        await (isAwaited ? this.#inAwaitedHandler.run(true, () => handler(...args)) : handler(...args));
       } catch (thrown) {
         this.log.error(`A handler of "${name}" failed`, { error: toError(thrown) });
       }
     }
   }
 
-  /** The same, without waiting for the handlers. */
+  /** A handler that stops its own server does not wait for that, since the server is waiting for the handler. */
+  unlessInHandler(stopping: Promise<void>): Promise<void> {
+    return this.#inAwaitedHandler.value ? Promise.resolve() : stopping;
+  }
+
+  /** Emits without waiting for the handlers. */
   announce<Name extends keyof Handlers>(name: Name, ...args: Parameters<Handlers[Name]>): void {
     if (this.#of(name).length > 0) this.background(this.emit(name, ...args));
   }
@@ -82,6 +95,8 @@ export class Events {
     const error = toError(thrown);
     const code = error instanceof YardmasterError ? error.code : undefined;
     if (code === 'CLOSED' || this.#recentTroubles.has(error.message)) return;
+    // A flood of different ones is one fault too.
+    if (this.#recentTroubles.size >= MOST_TROUBLES) return;
     this.#recentTroubles.add(error.message);
     setTimeout(() => this.#recentTroubles.delete(error.message), MINUTE).unref();
     // The connection logs an outage itself.

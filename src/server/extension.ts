@@ -12,6 +12,8 @@ export interface Host {
   readonly capsules: readonly Capsule[];
   readonly identity: string;
   readonly isQuiet: boolean;
+  /** It is stopping for an uncaught error. */
+  readonly hasCrashed: boolean;
 }
 
 /** How a feature takes part in a server's life, so that the core names no feature. */

@@ -17,6 +17,8 @@ export interface Consumer {
   readonly name: string;
   readonly concurrency: number;
   readonly freeProcessors: number;
+  /** While it is, it claims nothing. `lookSoon` has to follow. */
+  readonly isPaused: boolean;
   /** Has the jobs that are past the fetch and have not started. */
   readonly intake: {
     readonly size: number;
@@ -72,6 +74,11 @@ export class Fetch {
 
   get owesOutcomes(): boolean {
     return !(this.#ledger?.isSquare ?? true);
+  }
+
+  /** The jobs whose runs have ended just now, and that will run again. */
+  get leavingTickets(): Ticket[] {
+    return this.#ledger?.postponed ?? [];
   }
 
   /** Each lease has its own. */
@@ -167,11 +174,12 @@ export class Fetch {
   #check(): void {
     const ledger = this.#ledger;
     if (!ledger || this.#turnInFlight) return;
-    const { freeProcessors, intake } = this.consumer;
-    const wanted = this.#isQuiet ? 0 : this.pace.wanted(freeProcessors, this.#backlog.size + intake.size);
+    const { freeProcessors, isPaused, intake } = this.consumer;
+    const wanted =
+      this.#isQuiet || isPaused ? 0 : this.pace.wanted(freeProcessors, this.#backlog.size + intake.size);
     const hasLead = wanted > 0 && this.#lead !== undefined;
     if (wanted > 0 && !hasLead) this.#bell.listen(this.consumer.queues.names);
-    if (hasLead || this.#heard || !ledger.owed.isEmpty) this.#turnInFlight = this.#turn(ledger, wanted);
+    if (hasLead || this.#heard || !ledger.next.isEmpty) this.#turnInFlight = this.#turn(ledger, wanted);
   }
 
   async #turn(ledger: Ledger, wanted: number): Promise<void> {
@@ -180,7 +188,7 @@ export class Fetch {
     const queues = (wanted > 0 && lead) || heard ? this.consumer.queues : undefined;
     if (queues) {
       this.#lead = this.#heard = undefined;
-      this.consumer.intake.beforeLook(ledger.owed);
+      this.consumer.intake.beforeLook(ledger.next);
     }
     this.#wantsClaimsInFlight = true;
     this.unansweredSince = sentAt;

@@ -15,7 +15,7 @@ export function beatInterval(lease: number): number {
 }
 
 interface Owner {
-  describe(identity: string): Pick<Report, 'profile' | 'work' | 'errands'>;
+  describe(identity: string): Omit<Report, 'identity' | 'lease' | 'interval'>;
   onBeat(echo: Extract<Echo, { now: number }>): void;
   onLeaseLost(identity: string): void;
 }
@@ -59,6 +59,11 @@ export class Heartbeat {
   /** Makes the thread beat now, with the latest state. */
   report(): void {
     this.#thread?.postMessage(this.#report(this.identity));
+  }
+
+  /** The same, for a process that is exiting. */
+  reportAndWait(): void {
+    this.report();
   }
 
   async stop(): Promise<void> {

@@ -1,5 +1,5 @@
 import { placeholder } from '../job/definition.js';
-import { StoredJob } from '../job/payload.js';
+import { LARGE_JOB, StoredJob } from '../job/payload.js';
 import type { YardmasterError } from '../support/errors.js';
 import { Backlog } from './backlog.js';
 import { type Move, type Ticket, TO_HEAD } from './claim.js';
@@ -7,7 +7,7 @@ import type { ServerContext } from './context.js';
 import type { Fetch } from './fetch.js';
 import { RunningJob } from './running-job.js';
 import type { Settlement } from './settlement.js';
-import { type Task, whenEnded } from './task.js';
+import { endRun, type Failure, type Task, whenEnded } from './task.js';
 
 /** Something that a job has to pass, between its claim and its start. One serves all of a server's capsules. */
 export interface Screen {
@@ -17,6 +17,8 @@ export interface Screen {
   recalls?(task: Task, intake: Intake): boolean;
   /** Whether it would put the task in a line. That one is screened, not given back, and so keeps its place. */
   linesUp?(task: Task): boolean;
+  /** Whether the job's long fields should be left unparsed, as this screen is about to detain it. */
+  postponesParsing?(ticket: Ticket): boolean;
   /** A turn is about to look for jobs, and can take an errand along. */
   beforeLook?(settlement: Settlement, intake: Intake): void;
   /** The server is going quiet, or has lost its lease: give back the tasks that are waiting for long. */
@@ -64,7 +66,22 @@ export class Intake {
 
   /** Lets a task that `screen` had detained go on. */
   admit(task: Task, screen: Screen): void {
-    if (this.#isDetained(task, this.screens.indexOf(screen) + 1)) return;
+    if (!this.#isDetained(task, this.screens.indexOf(screen) + 1)) this.#enqueue(task);
+  }
+
+  /** Takes a detained job through all the screens, as if it had just been claimed. */
+  screenAgain(ticket: Ticket): void {
+    const task = this.#prepare(ticket);
+    if (task && !this.#isDetained(task, 0)) this.#enqueue(task);
+  }
+
+  /** Fails a detained task's attempt. It still goes to a processor, which runs the worker's hooks. */
+  fail(task: Task, thrown: unknown, judge?: Failure['judge']): void {
+    task.failure = { thrown, judge };
+    this.#enqueue(task);
+  }
+
+  #enqueue(task: Task): void {
     this.#admitted.add([task]);
     if (this.#isDispatchScheduled) return;
     this.#isDispatchScheduled = true;
@@ -84,13 +101,14 @@ export class Intake {
   drop(task: Task, droppedAs: string): Settlement {
     const settlement = this.turnAway(task, { to: 'dropped' });
     task.report?.({ droppedAs }, settlement);
+    this.context.overruns.release(({ job }) => job.jid === task.job.jid);
     return settlement;
   }
 
   /** Returns a task that has not started to its queue. */
   giveBack(task: Task): void {
     this.fetch.settle(task.ticket, TO_HEAD);
-    task.onEnd?.();
+    endRun(task);
   }
 
   giveBackAll(unscreened: readonly Ticket[] = []): void {
@@ -116,7 +134,7 @@ export class Intake {
     for (let next = this.#admitted.take(now); next; next = this.#admitted.take(now)) {
       const task = next;
       if (!this.screens.some((screen) => screen.recalls?.(task, this))) return task;
-      task.onEnd?.();
+      endRun(task);
     }
     return undefined;
   }
@@ -137,7 +155,10 @@ export class Intake {
   }
 
   #prepare(ticket: Ticket): Task | undefined {
-    const stored = StoredJob.parse(ticket.bytes);
+    const { bytes } = ticket;
+    const isSkimmed =
+      bytes.length > LARGE_JOB && this.screens.some((screen) => screen.postponesParsing?.(ticket));
+    const stored = isSkimmed ? StoredJob.skim(bytes) : StoredJob.parse(bytes);
     if (!(stored instanceof StoredJob)) return void this.#bury(ticket, stored);
     ticket.tied = stored.tied;
     const worker = this.context.registry.find(stored.workerName) ?? placeholder(stored.workerName);
@@ -150,6 +171,7 @@ export class Intake {
       isAbandoned: false,
       onEnd: undefined,
       wrapper: undefined,
+      failure: undefined,
       report: undefined,
     };
   }

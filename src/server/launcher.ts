@@ -7,13 +7,17 @@ import { YardmasterError } from '../support/errors.js';
 import { Sleeper, within } from '../support/sleeper.js';
 import type { Report } from './beat.js';
 import { Capsule } from './capsule.js';
+import { StopRequest } from './child-programs.js';
 import type { ServerContext } from './context.js';
+import type { Blame } from './crashes.js';
+import { ErrorBudget } from './error-budget.js';
 import type { Extension, ExtensionFactory, Host } from './extension.js';
 import { Heartbeat } from './heartbeat.js';
 import { Housekeeping } from './housekeeping.js';
 import { Morgue } from './morgue.js';
+import { Overruns } from './overruns.js';
 import { describeProcess } from './profile.js';
-import { Recovery } from './recovery.js';
+import { emptyProcess, Recovery } from './recovery.js';
 import { ABORT_GRACE } from './running-job.js';
 import type { Runtime } from './runtime.js';
 import { Scheduler } from './scheduler.js';
@@ -21,6 +25,7 @@ import { describeQueues, likelySlips } from './served-queues.js';
 import type { Server } from './server.js';
 import { Suspects } from './suspects.js';
 import { unknownWorkers } from './unknown-workers.js';
+import { beforeExit, countCrashHere, findBlame } from './witness.js';
 
 /** How long each last step of a shutdown may take: Redis may be away, and a handler may hang. */
 const STEP_LIMIT = SECOND;
@@ -31,19 +36,23 @@ export class Launcher implements Server, Host {
   readonly startedAt = performance.now();
   capsules: readonly Capsule[] = [];
   isQuiet = false;
-  /** It is stopping for an uncaught error, so the jobs that it cannot finish count a crash. */
   hasCrashed = false;
   /** Once it has stopped, this is pending only while a job thread is stuck in a native call. */
   runnersEnded: Promise<unknown> = Promise.resolve();
   /** Receives `TSTP`, `TERM` or `TTIN` when an operator sends one through Redis. */
   onSignal: ((signal: string) => void) | undefined;
+  /** Called when so many aborted jobs run on that it takes no more. */
+  onOverrun: (() => void) | undefined;
   readonly extensions: readonly Extension[];
+  readonly #suspects = new Suspects(this);
   readonly #heartbeat: Heartbeat;
   readonly #scheduler: Scheduler;
   readonly #recovery: Recovery;
   readonly #housekeeping: Housekeeping;
   readonly #rejoinPause = new Sleeper();
   #trimTimer: NodeJS.Timeout | undefined;
+  #forgetExit: (() => void) | undefined;
+  #blame: Blame | undefined;
   #lostIdentity: string | undefined;
   #quieting: Promise<void> | undefined;
   #stopping: Promise<void> | undefined;
@@ -54,17 +63,16 @@ export class Launcher implements Server, Host {
     extensions: readonly ExtensionFactory[],
     private readonly onStopped: () => void,
   ) {
-    const [clock, notices, morgue] = [
-      new RedisClock(),
-      new Notices(runtime.subscriber),
-      new Morgue(runtime, settings),
-    ];
+    const slots = settings.capsules.reduce((sum, { concurrency }) => sum + concurrency, 0);
     this.context = {
       ...runtime,
       settings,
-      clock,
-      notices,
-      morgue,
+      clock: new RedisClock(),
+      notices: new Notices(runtime.subscriber),
+      morgue: new Morgue(runtime, settings),
+      overruns: new Overruns(slots, () => this.#followOverruns()),
+      errorBudget: new ErrorBudget(runtime.connection),
+      stopRequest: new StopRequest(),
       observers: [],
       members: { ...runtime.members },
     };
@@ -94,15 +102,15 @@ export class Launcher implements Server, Host {
   }
 
   async start(): Promise<void> {
-    const { settings, events, notices, morgue, log } = this.context;
+    const { settings, events, notices, morgue, overruns, log } = this.context;
     const screens = [
+      this.#suspects,
       ...this.extensions.flatMap(({ screen }) => screen ?? []),
       unknownWorkers,
-      new Suspects(settings.maxCrashes),
     ];
     const onLeaseLost = (identity: string) => void this.#rejoin(identity);
     this.capsules = settings.capsules.map(
-      (capsule) => new Capsule(this.context, capsule, screens, onLeaseLost),
+      (capsule) => new Capsule(this.context, capsule, screens, this.#suspects, onLeaseLost),
     );
     try {
       for (const extension of this.extensions) await extension.prepare?.();
@@ -115,6 +123,8 @@ export class Launcher implements Server, Host {
       throw error;
     }
 
+    this.#forgetExit = beforeExit(() => this.#reportExit());
+    notices.on('deleted', (jid) => overruns.release(({ job }) => job.jid === jid));
     notices.open();
     for (const extension of this.extensions) extension.start?.();
     for (const { name, concurrency, queues, fetch } of this.capsules) {
@@ -130,12 +140,38 @@ export class Launcher implements Server, Host {
 
   quiet(): Promise<void> {
     this.#quieting ??= detached(() => this.#quiet());
-    return this.#quieting;
+    return this.context.events.unlessInHandler(this.#quieting);
   }
 
   stop(): Promise<void> {
     this.#stopping ??= detached(() => this.#stop()).finally(this.onStopped);
-    return this.#stopping;
+    return this.context.events.unlessInHandler(this.#stopping);
+  }
+
+  /** Counts an uncaught error as a crash, unless someone had asked for a stop. Call it from that error's event. */
+  noteCrash(): void {
+    if (this.isQuiet || this.hasCrashed) return;
+    this.hasCrashed = true;
+    countCrashHere(this, findBlame(this, this.#suspects));
+  }
+
+  /** The thread tells Redis what this process knows of its own end. */
+  #reportExit(): void {
+    if (this.capsules.every(({ manager }) => manager.busy.size === 0)) return;
+    this.#blame = findBlame(this, this.#suspects);
+    this.#heartbeat.reportAndWait();
+  }
+
+  #followOverruns(): void {
+    const { overruns, log } = this.context;
+    if (this.isQuiet) return;
+    for (const { fetch } of this.capsules) fetch.lookSoon();
+    if (!overruns.isFull) return;
+    log.error(
+      `Taking no more jobs, as ${overruns.size} that were aborted are still running. ` +
+        'Pass job.signal to whatever they wait for, or run them in a thread capsule.',
+    );
+    this.onOverrun?.();
   }
 
   async #quiet(): Promise<void> {
@@ -145,11 +181,14 @@ export class Launcher implements Server, Host {
     for (const extension of this.extensions) extension.quiet?.();
     for (const capsule of this.capsules) capsule.quiet();
     this.#heartbeat.report();
+    // Not in this call, since a handler may stop the server again.
+    await undefined;
     await this.context.events.emit('quiet');
   }
 
   async #stop(): Promise<void> {
-    const { settings, events, log } = this.context;
+    const { settings, events, stopRequest, log } = this.context;
+    stopRequest.make();
     const deadline = performance.now() + settings.shutdownTimeout;
     const timeLeft = () => Math.max(deadline - performance.now(), STEP_LIMIT);
     const all = (work: (capsule: Capsule) => Promise<void>) => Promise.all(this.capsules.map(work));
@@ -184,7 +223,8 @@ export class Launcher implements Server, Host {
   }
 
   async #leave(): Promise<void> {
-    const { log } = this.context;
+    const { connection, log } = this.context;
+    this.#forgetExit?.();
     for (const capsule of this.capsules) capsule.close();
     clearInterval(this.#trimTimer);
     this.#rejoinPause.stop();
@@ -193,7 +233,7 @@ export class Launcher implements Server, Host {
     for (const extension of this.extensions) extension.stop?.();
 
     let returned: number | undefined;
-    const leaving = this.#recovery.empty(this.identity, this.hasCrashed ? 'died' : 'leaving').then((jobs) => {
+    const leaving = emptyProcess(connection, this.identity, 'leaving').then((jobs) => {
       returned = jobs;
     });
     await Promise.all([this.#heartbeat.stop(), within(STEP_LIMIT, leaving)]);
@@ -207,7 +247,7 @@ export class Launcher implements Server, Host {
   async #rejoin(lostIdentity: string): Promise<void> {
     if (lostIdentity === this.#lostIdentity) return;
     this.#lostIdentity = lostIdentity;
-    const { events, log } = this.context;
+    const { connection, events, log } = this.context;
     for (const capsule of this.capsules) capsule.close();
 
     for (let pause = 0; await this.#rejoinPause.sleep(pause); pause = SECOND) {
@@ -225,7 +265,7 @@ export class Launcher implements Server, Host {
           );
         }
         if (!(await this.#rejoinPause.sleep(0)))
-          return void (await this.#recovery.empty(this.identity, 'leaving'));
+          return void (await emptyProcess(connection, this.identity, 'leaving'));
         for (const { fetch } of this.capsules) fetch.open(this.identity);
         return;
       } catch (error) {
@@ -234,11 +274,16 @@ export class Launcher implements Server, Host {
     }
   }
 
-  #describe(identity: string): Pick<Report, 'profile' | 'work' | 'errands'> {
+  #describe(identity: string): Omit<Report, 'identity' | 'lease' | 'interval'> {
     const { profile, work } = describeProcess(identity, this);
     return {
       profile: Object.assign(profile, ...this.extensions.map((extension) => extension.profile?.())),
       work,
+      ifEnded: {
+        left: this.isQuiet ? '1' : undefined,
+        // A job that runs on has no claim, and may be the one that crashes.
+        blame: this.#blame ?? (this.context.overruns.size > 0 ? 'nobody' : undefined),
+      },
       errands: Object.assign({}, ...this.extensions.map((extension) => extension.beatErrands?.())),
     };
   }

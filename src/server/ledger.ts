@@ -1,7 +1,7 @@
 import type { RedisError } from '../store/redis-error.js';
 import { DAY, SECOND } from '../support/duration.js';
 import { Sleeper } from '../support/sleeper.js';
-import { Claim, type RawClaim, TO_HEAD } from './claim.js';
+import { Claim, type RawClaim, type Ticket, TO_HEAD } from './claim.js';
 import type { ServerContext } from './context.js';
 import turnScript from './lua/turn.lua.js';
 import type { ServedQueues } from './served-queues.js';
@@ -27,10 +27,10 @@ type Reply = [status: Buffer, lastTurn: number, claims: RawClaim[], record: Buff
  * Turns are numbered and go one at a time, so a turn can be sent until it is answered, and happens once.
  */
 export class Ledger {
-  /** What the next turn will tell. */
-  owed = new Settlement();
-  /** How often Redis has turned out to have lost turns. */
+  /** How often Redis has turned out to have lost turns, or to have done only part of one. */
   rewinds = 0;
+  /** What the next turns will tell, one each. All but the last are full. */
+  readonly #owed = [new Settlement()];
   #telling: Settlement | undefined;
   readonly #claims = new Map<string, Claim>();
   readonly #sleeper = new Sleeper();
@@ -44,7 +44,24 @@ export class Ledger {
   ) {}
 
   get isSquare(): boolean {
-    return !this.owed.hasOutcomes && !this.#telling?.hasOutcomes;
+    return !this.#owed.some(({ hasOutcomes }) => hasOutcomes) && !this.#telling?.hasOutcomes;
+  }
+
+  get postponed(): Ticket[] {
+    return this.#owed.flatMap(({ postponed }) => postponed);
+  }
+
+  /** What the next turn will tell. */
+  get next(): Settlement {
+    return this.#owed[0] as Settlement;
+  }
+
+  /** The settlement to add to. */
+  get owed(): Settlement {
+    const last = this.#owed[this.#owed.length - 1] as Settlement;
+    if (!last.isFull) return last;
+    this.#owed.push(new Settlement());
+    return this.owed;
   }
 
   holds(claim: Claim): boolean {
@@ -56,9 +73,9 @@ export class Ledger {
    * any errand hears its answer.
    */
   async turn(request: Request, onAnswer: () => void): Promise<Answer | undefined> {
-    const settlement = this.owed;
+    const settlement = this.#owed.shift() as Settlement;
     this.#telling = settlement;
-    this.owed = new Settlement();
+    if (this.#owed.length === 0) this.#owed.push(new Settlement());
     for (let previous = this.#number; ; ) {
       const reply = await this.#send(previous, ++this.#number, request, settlement);
       if (!reply || this.#isClosed) return undefined;
@@ -87,7 +104,7 @@ export class Ledger {
     this.#sleeper.stop();
     this.#claims.clear();
     this.#telling?.discard();
-    this.owed.discard();
+    for (const settlement of this.#owed) settlement.discard();
   }
 
   async #send(
@@ -97,23 +114,26 @@ export class Ledger {
     settlement: Settlement,
   ): Promise<Reply | undefined> {
     const { connection, clock, events } = this.context;
-    const edits: string[] = [];
-    const told = JSON.stringify(settlement.encode(edits));
-    const turn = JSON.stringify({
-      identity: this.identity,
-      capsule: this.capsule,
-      number,
-      previous,
-      day: dayOf(clock.now()),
-      ...request,
-    });
-    for (;;) {
+    const { identity, capsule } = this;
+    for (let tries = 1; ; ) {
+      const edits: string[] = [];
+      const told = JSON.stringify(settlement.encode(edits));
+      const turn = JSON.stringify({
+        identity,
+        capsule,
+        number,
+        previous,
+        try: tries,
+        day: dayOf(clock.now()),
+        ...request,
+      });
       try {
         return await connection.run<Reply>(turnScript, [turn, told, ...edits]);
       } catch (error) {
         events.trouble(error);
-        if (!(await this.#sleeper.sleep((error as RedisError).code === 'REDIS_UNAVAILABLE' ? 0 : SECOND)))
-          return;
+        const wasRefused = (error as RedisError).code !== 'REDIS_UNAVAILABLE';
+        if (wasRefused) [tries, this.rewinds] = [tries + 1, this.rewinds + 1];
+        if (!(await this.#sleeper.sleep(wasRefused ? SECOND : 0))) return;
       }
     }
   }

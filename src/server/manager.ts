@@ -1,6 +1,8 @@
 import { type Deferred, deferred } from '../support/deferred.js';
 import { MINUTE } from '../support/duration.js';
 import { type CapsuleParts, Processor } from './processor.js';
+import { inEmptyScope } from './scope.js';
+import { endRun, type Task } from './task.js';
 
 /** Puts a capsule's processors to work, and picks up after one that fails. */
 export class Manager {
@@ -15,6 +17,10 @@ export class Manager {
 
   get freeProcessors(): number {
     return this.concurrency - this.busy.size;
+  }
+
+  get tasks(): Task[] {
+    return [...this.busy].flatMap(({ task }) => task ?? []);
   }
 
   /** Readies every processor now. Otherwise each is made when it is first needed. */
@@ -33,7 +39,7 @@ export class Manager {
       if (!task) return;
       const processor = this.#resting.pop() ?? this.#newProcessor();
       this.busy.add(processor);
-      processor.run(task).then(
+      inEmptyScope(() => processor.run(task)).then(
         (isFree) => isFree && this.#rest(processor),
         (error) => this.#rescue(processor, error),
       );
@@ -47,17 +53,20 @@ export class Manager {
     await this.#idle.promise;
   }
 
-  /** Disowns the running jobs, and tells them to stop. An async function cannot be made to. */
+  /** Disowns the jobs whose code is running, and tells them to stop. */
   abandon(reason: Error): void {
-    for (const { task } of this.busy) {
+    for (const processor of this.busy) {
+      const task = processor.performing;
       if (!task) continue;
       task.isAbandoned = true;
-      task.job.abort(reason);
+      processor.interrupt(task, reason);
     }
   }
 
   #newProcessor(): Processor {
-    return new Processor(this.capsule, this.capsule.newRunner(), (processor) => this.#rest(processor));
+    return new Processor(this.capsule, this.capsule.newRunner(), (processor, error) =>
+      error ? this.#rescue(processor, error) : this.#rest(processor),
+    );
   }
 
   /** A job's errors never get this far, so the fault is ours, and the job is not charged an attempt. */
@@ -65,8 +74,9 @@ export class Manager {
     const { context, fetch } = this.capsule;
     const { task } = processor;
     context.events.trouble(error);
-    if (task && !task.isAbandoned) fetch.settle(task.ticket, { to: 'retry', delay: MINUTE });
-    task?.onEnd?.();
+    if (task && !task.isAbandoned && !task.ticket.isSettled)
+      fetch.settle(task.ticket, { to: 'retry', delay: MINUTE });
+    if (task) endRun(task);
     processor.task = undefined;
     this.#rest(processor);
   }

@@ -3,7 +3,7 @@ import type { Returned } from '../job/returned.js';
 import { formatDuration } from '../support/duration.js';
 import type { Move } from './claim.js';
 import type { Intake } from './intake.js';
-import { judge, type Verdict } from './retry.js';
+import type { Verdict } from './retry.js';
 import type { Task } from './task.js';
 
 type Capsule = Pick<Intake, 'context' | 'fetch'>;
@@ -20,7 +20,10 @@ export function conclude(
   const { ticket, job } = task;
   const settlement = fetch.settle(ticket, verdict?.move);
   settlement.processed++;
-  task.report?.({ returned, error: verdict?.error }, settlement);
+  if (task.report) {
+    settlement.size += returned?.json?.length ?? 0;
+    task.report({ returned, error: verdict?.storedError ?? verdict?.error }, settlement);
+  }
   for (const observer of context.observers) observer.attempted(task, verdict, startedAt, runTime);
   if (!verdict?.error) {
     if (context.config.verbose) job.log.debug(verdict ? 'Put off' : 'Done', { ms: Math.round(runTime) });
@@ -32,16 +35,6 @@ export function conclude(
   logFailure(job, move, error, runTime);
   context.events.announce('error', error, { job });
   if (move.to !== 'retry') context.morgue.admit(settlement.receipt, { job, error });
-}
-
-/** Fails an attempt before it has started, since some of the worker's code that comes first has thrown. */
-export function failUnstarted(capsule: Capsule, task: Task, thrown: unknown): void {
-  const { clock, config, events } = capsule.context;
-  events.background(
-    judge(task, thrown, clock.now(), config.maxRetries).then((verdict) =>
-      conclude(capsule, task, verdict, performance.now(), 0),
-    ),
-  );
 }
 
 export function logFailure(job: Job, move: Move, error: Error, runTime: number): void {

@@ -1,11 +1,16 @@
 import type { Returned } from '../job/returned.js';
+import { deferred } from '../support/deferred.js';
+import { YardmasterError } from '../support/errors.js';
+import { TO_HEAD } from './claim.js';
 import type { ServerContext } from './context.js';
 import type { Fetch } from './fetch.js';
 import type { Intake } from './intake.js';
 import { conclude } from './outcome.js';
+import { type Attempt, judge, type Verdict } from './retry.js';
 import type { Around, Runner } from './runner.js';
 import { ABORT_GRACE } from './running-job.js';
-import type { RunWrapper, Slot, Task } from './task.js';
+import { inOwnScope, isTraced, origin } from './scope.js';
+import { endRun, type RunWrapper, type Slot, type Task } from './task.js';
 
 /** What the processors of one capsule share. */
 export interface CapsuleParts {
@@ -24,20 +29,28 @@ interface Stop {
 /** One slot of a capsule's concurrency. It runs one job after another for as long as there are any. */
 export class Processor implements Slot {
   task: Task | undefined;
-  /** The same task, but only until its outcome is known. */
+  /** The same task, but only while its code can be interrupted: `perform`, and after a failure, the hooks. */
   performing: Task | undefined;
   startedAt = 0;
   #interruption: Stop | undefined;
   #graceTimer: NodeJS.Timeout | undefined;
+  /** While the hooks run: stops waiting for them. */
+  #leaveHooks: (() => void) | undefined;
+  /** For each run that it has broken away from, what to call if that settles. */
+  readonly #overruns = new Map<Task, () => void>();
 
   /** `onBreakAway` is called when it has left a job running, and is free again. */
   constructor(
     private readonly capsule: CapsuleParts,
     readonly runner: Runner,
-    private readonly onBreakAway: (processor: Processor) => void,
+    private readonly onBreakAway: (processor: Processor, error?: unknown) => void,
   ) {}
 
-  /** Resolves to true once there are no more jobs, or to false if the processor broke away meanwhile. */
+  get isInHooks(): boolean {
+    return this.#leaveHooks !== undefined;
+  }
+
+  /** Resolves to true once it is free, or to false if it broke away meanwhile. */
   async run(first: Task): Promise<boolean> {
     const { fetch, intake } = this.capsule;
     let now = performance.now();
@@ -46,16 +59,14 @@ export class Processor implements Slot {
       this.performing = task;
       this.startedAt = now;
       let value: unknown;
-      let stop: Stop | undefined;
+      let stop: Stop | undefined = task.failure;
       try {
-        value = await (task.wrapper ? this.#performInside(task.wrapper, task) : this.runner.perform(task));
+        if (!stop)
+          value = await (isTraced(task) ? origin.run(task, () => this.#start(task)) : this.#start(task));
       } catch (thrown) {
         stop = { thrown };
       }
-      if (this.performing !== task) {
-        task.onEnd?.();
-        return false;
-      }
+      if (this.#overruns.size > 0 && this.#endsOverrun(task)) return false;
 
       stop = this.#stopPerforming() ?? stop;
       if (stop) await this.#concludeStopped(task, stop);
@@ -63,21 +74,27 @@ export class Processor implements Slot {
       fetch.pace.finished(now - this.startedAt);
       if (!stop && !task.isAbandoned)
         conclude(this.capsule, task, undefined, this.startedAt, now - this.startedAt, value as Returned);
-      task.onEnd?.();
+      endRun(task);
+      // Handlers have run in this scope, so the next job gets another.
+      if (stop) break;
     }
+    this.task = undefined;
     return true;
   }
 
   interrupt(task: Task, reason: Error, settle?: () => void): void {
-    if (task !== this.performing || task.isAbandoned) return;
+    if (task !== this.performing) return;
     if (this.#interruption) {
       this.#interruption.settle = settle ?? this.#interruption.settle;
       return;
     }
     this.#interruption = { thrown: reason, settle };
+    this.#graceTimer = setTimeout(this.#leaveHooks ?? (() => void this.#breakAway(task)), ABORT_GRACE);
     task.job.abort(reason);
-    const breakAway = () => this.capsule.context.events.background(this.#breakAway(task));
-    this.#graceTimer = setTimeout(breakAway, ABORT_GRACE);
+  }
+
+  #start(task: Task): unknown {
+    return task.wrapper ? this.#performInside(task.wrapper, task) : this.runner.perform(task);
   }
 
   #performInside(wrapper: RunWrapper, task: Task): unknown {
@@ -88,23 +105,80 @@ export class Processor implements Slot {
   #stopPerforming(): Stop | undefined {
     const interruption = this.#interruption;
     if (interruption) clearTimeout(this.#graceTimer);
-    this.performing = this.#interruption = undefined;
+    this.performing = this.#interruption = this.#leaveHooks = undefined;
     return interruption;
   }
 
   async #concludeStopped(task: Task, { thrown, settle }: Stop): Promise<void> {
+    const { context, fetch } = this.capsule;
     if (task.isAbandoned) return;
     if (settle) return settle();
-    const verdict = await this.runner.judge(task, thrown);
-    if (!task.isAbandoned)
-      conclude(this.capsule, task, verdict, this.startedAt, performance.now() - this.startedAt);
+    const program = !task.failure && !task.job.isAborted && this.runner.programFailure(thrown);
+    if (program && (await context.stopRequest.hasEnded(program, performance.now() - this.startedAt)))
+      return void fetch.settle(task.ticket, TO_HEAD);
+
+    const judged = await this.#judge(task, thrown);
+    const verdict = judged && (await context.errorBudget.fit(task.stored, judged, context.clock.now()));
+    if (verdict) conclude(this.capsule, task, verdict, this.startedAt, performance.now() - this.startedAt);
   }
 
-  /** An async function cannot be made to stop. It runs on without a slot, and `onEnd` waits for it. */
-  async #breakAway(task: Task): Promise<void> {
-    this.capsule.fetch.pace.finished(performance.now() - this.startedAt);
-    await this.#concludeStopped(task, this.#stopPerforming() as Stop);
-    this.task = undefined;
-    this.onBreakAway(this);
+  /** The worker's hooks get as long as its `perform`. Resolves to nothing if the job was dropped meanwhile. */
+  async #judge(task: Task, thrown: unknown): Promise<Verdict | undefined> {
+    const { worker, job, failure } = task;
+    const { clock, config, overruns } = this.capsule.context;
+    const judgeHere =
+      failure?.judge ?? ((attempt: Attempt) => judge(attempt, thrown, clock.now(), config.maxRetries));
+    const decide = () => (failure ? judgeHere(task) : this.runner.judge(task, thrown));
+    if (!worker.retryIn && !worker.retriesExhausted) return decide();
+
+    const left = deferred<undefined>();
+    this.performing = task;
+    this.#leaveHooks = () => left.resolve(undefined);
+    const timer = job.timeout && setTimeout(() => this.interrupt(task, hookTimedOut(task)), job.timeout);
+    const judging = inOwnScope(() => (isTraced(task) ? origin.run(task, decide) : decide()));
+    let interruption: Stop | undefined;
+    const verdict = await Promise.race([judging, left.promise]).finally(() => {
+      clearTimeout(timer);
+      interruption = this.#stopPerforming();
+    });
+    if (!verdict) {
+      const settled = overruns.add(task, this.startedAt);
+      judging.then(settled, settled);
+    }
+    if (task.isAbandoned) return undefined;
+    if (interruption?.settle) return void interruption.settle();
+    if (!verdict) job.log.error(hookTimedOut(task).message);
+    return (
+      verdict ??
+      judgeHere({ ...task, worker: { ...worker, retryIn: undefined, retriesExhausted: undefined } })
+    );
   }
+
+  /** An async function cannot be made to stop. It runs on without a slot. */
+  async #breakAway(task: Task): Promise<void> {
+    const { context, fetch } = this.capsule;
+    fetch.pace.finished(performance.now() - this.startedAt);
+    this.#overruns.set(task, context.overruns.add(task, this.startedAt));
+    try {
+      await this.#concludeStopped(task, this.#stopPerforming() as Stop);
+      this.task = undefined;
+      this.onBreakAway(this);
+    } catch (error) {
+      this.onBreakAway(this, error);
+    }
+  }
+
+  #endsOverrun(task: Task): boolean {
+    this.#overruns.get(task)?.();
+    if (!this.#overruns.delete(task)) return false;
+    endRun(task);
+    return true;
+  }
+}
+
+function hookTimedOut({ worker }: Task): YardmasterError {
+  return new YardmasterError(
+    'TIMEOUT',
+    `${worker.name}'s retryIn or retriesExhausted did not end within its timeout, so the job goes on without it.`,
+  );
 }

@@ -34,11 +34,14 @@ export function describeProcess(identity: string, state: ProcessState): Pick<Rep
     weights: capsules.map(weightsOf),
     capsules: Object.fromEntries(capsules.map((capsule) => [capsule.name, describeCapsule(capsule)])),
   };
-  const work = Object.fromEntries(capsules.flatMap((capsule) => describeWork(capsule, context.clock.now())));
+  const running = capsules.flatMap(({ name, manager }) => describeWork(name, [...manager.busy], context));
+  const overrunning = describeWork('overrun', [...context.overruns.all], context, true);
+  const work = Object.fromEntries([...running, ...overrunning]);
   const profile = {
     info: JSON.stringify(info),
     concurrency: String(concurrency),
-    busy: String(Object.keys(work).length),
+    busy: String(running.length),
+    overrunning: String(overrunning.length),
     quiet: String(isQuiet),
     rss: String(Math.round(process.memoryUsage.rss() / 1024)),
     rtt_us: '0',
@@ -55,17 +58,18 @@ function weightsOf({ queues: { names, weights, strict } }: Capsule): Record<stri
   return Object.fromEntries(names.map((name, index) => [name, strict ? 0 : weights[index]]));
 }
 
-function describeWork({ name, manager }: Capsule, now: number): [slot: string, entry: string][] {
-  const largest = Math.min(LARGEST_SHOWN, SHOWN_PER_CAPSULE / manager.busy.size);
-  return [...manager.busy].flatMap(({ task, startedAt }, slot): [string, string][] => {
+function describeWork(
+  name: string,
+  runs: readonly { task: Task | undefined; startedAt: number }[],
+  { clock }: ServerContext,
+  overrunning?: true,
+): [slot: string, entry: string][] {
+  const largest = Math.min(LARGEST_SHOWN, SHOWN_PER_CAPSULE / runs.length);
+  return runs.flatMap(({ task, startedAt }, slot): [string, string][] => {
     if (!task) return [];
-    const runAt = Math.floor((now - (performance.now() - startedAt)) / 1000);
-    return [
-      [
-        `${name}-${slot}`,
-        JSON.stringify({ queue: task.job.queue, payload: shownJob(task, largest), run_at: runAt }),
-      ],
-    ];
+    const runAt = Math.floor(clock.at(startedAt) / 1000);
+    const entry = { queue: task.job.queue, payload: shownJob(task, largest), run_at: runAt, overrunning };
+    return [[`${name}${overrunning ? ':' : '-'}${slot}`, JSON.stringify(entry)]];
   });
 }
 

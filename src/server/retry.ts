@@ -9,10 +9,11 @@ import { duration, SECOND, WEEK } from '../support/duration.js';
 import { Place } from '../support/options.js';
 import { toError } from '../support/thrown.js';
 import type { Move } from './claim.js';
+import { crashesAtDeath, NO_CRASHES } from './crashes.js';
 import { errorFields } from './error-fields.js';
 
 /** A run that came to an end shows that the job has a worker, and does not kill its process. */
-const CLEARED_BY_A_RUN: Edits = { unknown_since: undefined, crashes: undefined };
+const CLEARED_BY_A_RUN: Edits = { unknown_since: undefined, ...NO_CRASHES };
 
 export interface Attempt {
   readonly stored: StoredJob;
@@ -24,6 +25,8 @@ export interface Attempt {
 export interface Verdict {
   readonly move: Move;
   readonly error?: Error;
+  /** What Redis keeps instead of `error`, if that is too long for it. */
+  readonly storedError?: Error;
   readonly request?: RetryLater;
 }
 
@@ -35,8 +38,13 @@ export async function judge(
 ): Promise<Verdict> {
   const { stored, worker, job } = attempt;
   if (thrown instanceof RetryLater) {
-    const json = stored.with({ ...CLEARED_BY_A_RUN, queue: job.queue, enqueued_at: undefined });
-    return { request: thrown, move: { to: 'schedule', delay: thrown.delay, json } };
+    const { delay, pauseKey } = thrown;
+    const json = stored.with({
+      ...CLEARED_BY_A_RUN,
+      queue: job.queue,
+      ...(!pauseKey && { enqueued_at: undefined }),
+    });
+    return { request: thrown, move: { to: 'schedule', delay, json, pauseKey } };
   }
 
   const error = toError(thrown);
@@ -53,6 +61,22 @@ export async function judge(
   return { error, move: { to: stored.fields.dead === false ? 'discarded' : 'dead', json } };
 }
 
+/** For a job that has crashed too often. It is kept whatever its `retry` says. */
+export async function judgeCrashes(
+  { stored, worker, job }: Attempt,
+  error: Error,
+  now: number,
+  skipsHook: boolean,
+): Promise<Verdict> {
+  if (!skipsHook) await announceExhaustion(worker, job, error);
+  const json = stored.with({
+    ...errorFields(stored, error, now),
+    ...crashesAtDeath(stored),
+    queue: job.queue,
+  });
+  return { error, move: { to: 'dead', json } };
+}
+
 /** The next deploy may bring the worker, so the job is kept whatever its `retry` says, and uses no attempt. */
 export function judgeUnknown(stored: StoredJob, queue: string, error: Error, now: number): Move {
   const since = stored.time('unknown_since') ?? now;
@@ -62,13 +86,9 @@ export function judgeUnknown(stored: StoredJob, queue: string, error: Error, now
     : { to: 'dead', json };
 }
 
-export async function announceExhaustion(
-  worker: Definition | undefined,
-  job: Job,
-  error: Error,
-): Promise<void> {
+async function announceExhaustion(worker: Definition, job: Job, error: Error): Promise<void> {
   try {
-    await worker?.retriesExhausted?.(job, error);
+    await worker.retriesExhausted?.(job, error);
   } catch (thrown) {
     job.log.error('retriesExhausted failed', { error: toError(thrown) });
   }

@@ -1,5 +1,6 @@
 import type { ServerMiddleware } from '../job/job.js';
 import { encodeReturned } from '../job/returned.js';
+import { type ProgramFailure, programFailure, watchPrograms } from './child-programs.js';
 import type { ServerContext } from './context.js';
 import { perform } from './perform.js';
 import { judge, type Verdict } from './retry.js';
@@ -18,6 +19,8 @@ export interface Runner {
   performInside?(task: Task, around: Around): Promise<unknown>;
   /** Decides what follows from a throw of `perform`. It rejects if the fault was not the job's. */
   judge(task: Task, thrown: unknown): Promise<Verdict>;
+  /** The latest program that failed where the job ran, which `thrown` may be about. */
+  programFailure(thrown: unknown): ProgramFailure | undefined;
   stop?(): Promise<void>;
 }
 
@@ -29,7 +32,11 @@ export interface CapsuleSetup {
 
 /** Runs jobs on the server's own thread. */
 export class InlineRunner implements Runner {
-  constructor(private readonly capsule: CapsuleSetup) {}
+  readonly programFailure = programFailure;
+
+  constructor(private readonly capsule: CapsuleSetup) {
+    watchPrograms();
+  }
 
   perform({ worker, job, report }: Task): unknown {
     const value = perform(worker, job, this.capsule.middleware);

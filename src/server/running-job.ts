@@ -23,6 +23,8 @@ export interface JobMembers {
   tick?(job: RunningJob): Date | undefined;
   /** What goes around this job's run and its middleware, if anything, on the thread that runs it. */
   wrapper?(job: RunningJob): ServerMiddleware | undefined;
+  /** How long its code may take, in milliseconds. */
+  timeout?(job: RunningJob): number | undefined;
   /** Takes checked JSON. Without it, progress goes nowhere. */
   progress?(job: RunningJob, json: string): void;
   /** Takes checked JSON, and resolves once the job's next run is sure to see it as its `cursor` field. */
@@ -83,6 +85,14 @@ export class RunningJob implements Job {
   get signal(): AbortSignal {
     this.#controller ??= new AbortController();
     return this.#controller.signal;
+  }
+
+  get isAborted(): boolean {
+    return this.#controller?.signal.aborted ?? false;
+  }
+
+  get timeout(): number | undefined {
+    return this.#home.members.timeout?.(this);
   }
 
   get batch(): JobBatch | undefined {

@@ -12,12 +12,17 @@ export interface Errand {
   answered?(answer: never, claims: readonly Claim[]): void;
 }
 
+/** In characters. More would hold Redis for too long. */
+const FULL_SIZE = 2 * 1024 * 1024;
+
 /** Everything that one turn has to tell Redis. */
 export class Settlement {
   processed = 0;
   failed = 0;
-  /** A job with crashes behind it, which is about to start. */
-  suspect: Ticket | undefined;
+  /** Roughly how many characters of jobs, cursors and results it carries. */
+  size = 0;
+  /** The name of the ticket that is now on trial, or '' for none. */
+  trial: string | undefined;
   readonly #indexes = new Map<Claim, number[]>();
   readonly #moves: [Ticket, Move][] = [];
   readonly #endings: [Tied, ending: string][] = [];
@@ -38,7 +43,16 @@ export class Settlement {
   }
 
   get isEmpty(): boolean {
-    return !this.hasOutcomes && this.#errands.size + this.#amended.size === 0 && !this.suspect;
+    return !this.hasOutcomes && this.#errands.size + this.#amended.size === 0 && this.trial === undefined;
+  }
+
+  get isFull(): boolean {
+    return this.size >= FULL_SIZE;
+  }
+
+  /** The jobs that are to run again after a wait. */
+  get postponed(): Ticket[] {
+    return this.#moves.flatMap(([ticket, { delay }]) => (delay === undefined ? [] : ticket));
   }
 
   /** Resolves to true once Redis has this settlement, and to false if it never will. */
@@ -49,24 +63,37 @@ export class Settlement {
 
   /** The job has succeeded, or goes on as `move` says. */
   add(ticket: Ticket, move?: Move): void {
-    this.forget(ticket);
-    if (ticket.escort?.divert(move)) return;
-    if (move && move.to !== 'discarded' && move.to !== 'dropped') this.#moves.push([ticket, move]);
-    else if (ticket.tied) this.#endings.push([ticket.tied, move?.to ?? 'done']);
+    if (!this.forget(ticket) || ticket.escort?.divert(move)) return;
+    if (!move || move.to === 'discarded' || move.to === 'dropped') {
+      if (ticket.tied) this.#endings.push([ticket.tied, move?.to ?? 'done']);
+      return;
+    }
+    this.#moves.push([ticket, move]);
+    // Jobs that go back together keep their order only within one turn.
+    if (move.to !== 'head') this.size += move.json?.length ?? ticket.bytes.length;
   }
 
-  /** Only ends the claim on a job, which an errand takes elsewhere. */
-  forget(ticket: Ticket): void {
+  /**
+   * Only ends the claim on a job, which an errand takes elsewhere. It refuses, and returns false, if the job has
+   * been settled already: counted twice, it would close the claim under a job that is still running.
+   */
+  forget(ticket: Ticket): boolean {
+    if (ticket.isSettled) return false;
+    ticket.isSettled = true;
+    ticket.onSettled?.();
     const { claim, index } = ticket;
     if (ticket.amendments) this.#amended.set(ticket, false);
     const indexes = this.#indexes.get(claim);
     if (indexes) indexes.push(index);
     else this.#indexes.set(claim, [index]);
+    return true;
   }
 
   /** Changes a running job for its later runs, whichever way it comes to have one. */
   amend(ticket: Ticket, amendments: Amendments): void {
+    if (ticket.isSettled) return;
     ticket.amendments = { ...ticket.amendments, ...amendments };
+    if (!this.#amended.has(ticket)) this.size += ticket.amendments.cursor?.length ?? 0;
     this.#amended.set(ticket, true);
   }
 
@@ -98,7 +125,7 @@ export class Settlement {
       settled,
       processed: this.processed,
       failed: this.failed,
-      suspect: this.suspect && ticketName(this.suspect),
+      trial: this.trial,
     };
   }
 

@@ -1,68 +1,196 @@
-import type { StoredJob } from '../job/payload.js';
+import { getHeapStatistics } from 'node:v8';
+import { StoredJob } from '../job/payload.js';
 import { SECOND } from '../support/duration.js';
+import { Sleeper, within } from '../support/sleeper.js';
+import { type Ticket, TO_HEAD } from './claim.js';
+import { crashError, crashesOf, crashesPastLimit, SUSPECT_AFTER, strikesOf } from './crashes.js';
+import type { Host } from './extension.js';
 import type { Intake, Screen } from './intake.js';
-import { type Task, whenEnded } from './task.js';
+import { judgeCrashes } from './retry.js';
+import { ticketName } from './settlement.js';
+import type { Task } from './task.js';
 
-/** A suspect that has waited this long for another is put off by as much, so that other processes can take it. */
-const PATIENCE = SECOND;
+/** How long the trials that follow one crash may keep a server from its other jobs. */
+const TIME_PER_CRASH = 20 * SECOND;
+/** The likeliest suspect gets at least this part of that time, and none gets more than twice this part. */
+const LIKELIEST_SHARE = 1 / 4;
+/** The wait for the suspects to be claimed, and for short jobs to end. */
+const LONGEST_PREPARATION = SECOND;
+/** A pause this long means that all of them have been claimed. */
+const LULL = 50;
+/** Bytes of heap for each byte of the densest JSON. */
+const PARSED_SIZE = 32;
 
-interface Waiting {
-  intake: Intake;
-  timer: NodeJS.Timeout;
-}
-
-/** Whether one more crash would send this job to the dead set, after it has been present at some. */
-export function isSuspect(job: StoredJob, maxCrashes: number): boolean {
-  const { crashes } = job.fields;
-  return typeof crashes === 'number' && crashes >= Math.max(1, maxCrashes - 1);
+interface Suspect {
+  readonly task: Task;
+  readonly intake: Intake;
+  /** Breaks ties. */
+  readonly rank: number;
 }
 
 /**
- * A crash cannot tell which of its jobs caused it. So those on their last chance run one at a time in a
- * process, each only once Redis knows that it is the one: then the next crash is held against it alone.
+ * A crash does not tell which job caused it. So jobs that have been at several are tried: they start one at a time,
+ * each once Redis knows of its trial, and for a while nothing else starts. A crash in that while singles it out.
+ * A job that passes runs on beside the next, so even very long ones delay the server only briefly.
  */
 export class Suspects implements Screen {
-  readonly #line = new Map<Task, Waiting>();
-  #isOneRunning = false;
-  #evictions = 0;
+  /** The job that a crash would be held against. */
+  onTrial: Ticket | undefined;
+  /** Whether capsules should claim nothing. */
+  isPausing = false;
+  #waiting: Suspect[] = [];
+  /** The one job that may start during the trials. */
+  #called: Ticket | undefined;
+  /** Ends the present wait of the trials. Undefined when there are none. */
+  #sleeper: Sleeper | undefined;
+  #latestCrash = -1;
+  #timeLeft = 0;
 
-  constructor(private readonly maxCrashes: number) {}
+  constructor(private readonly host: Host) {}
+
+  /** Whether parsing the job may be what crashes, and so has to wait for its trial. */
+  postponesParsing(ticket: Ticket): boolean {
+    if (!ticket.bytes.includes('crashes"')) return false;
+    const job = StoredJob.skim(ticket.bytes);
+    if (!(job instanceof StoredJob)) return false;
+    if (ticket !== this.#called) return this.#needsTrial(job);
+    // Its hooks get the arguments only if there is certainly room for them.
+    return (
+      this.#isCondemned(job) && ticket.bytes.length * PARSED_SIZE > getHeapStatistics().total_available_size
+    );
+  }
 
   detains(task: Task, intake: Intake): boolean {
-    if (!isSuspect(task.stored, this.maxCrashes)) return false;
-    const putOff = () =>
-      this.#leaveLine(task).turnAway(task, {
-        to: 'schedule',
-        delay: PATIENCE,
-        json: task.stored.with({ queue: task.job.queue }),
-      });
-    this.#line.set(task, { intake, timer: setTimeout(putOff, PATIENCE) });
-    if (!this.#isOneRunning) void this.#admitNext();
+    if (task.ticket === this.#called) return this.#isCondemned(task.stored) && this.#condemn(task, intake);
+    if (task.stored.fields.crashes === undefined || !this.#needsTrial(task.stored))
+      return this.recalls(task, intake);
+    if (this.host.isQuiet) {
+      intake.giveBack(task);
+      return true;
+    }
+    // The job that was claimed last is the likeliest. If that order has failed, any other is better.
+    const rank = crashesOf(task.stored) === SUSPECT_AFTER ? this.#waiting.length + 1 : Math.random();
+    this.#waiting.push({ task, intake, rank });
+    if (!this.#sleeper) intake.context.events.background(this.#holdTrials(new Sleeper()));
+    return true;
+  }
+
+  /** Sends other jobs back. Suspects are at the heads of their queues, so none will follow. */
+  recalls({ ticket }: Task, intake: Intake): boolean {
+    if (!this.#sleeper || ticket === this.#called) return false;
+    this.isPausing = true;
+    intake.fetch.settle(ticket, TO_HEAD);
     return true;
   }
 
   evict(): void {
-    this.#evictions++;
-    for (const task of this.#line.keys()) this.#leaveLine(task).giveBack(task);
+    this.#sleeper?.stop();
+    this.#endTrials();
   }
 
-  #leaveLine(task: Task): Intake {
-    const { intake, timer } = this.#line.get(task) as Waiting;
-    clearTimeout(timer);
-    this.#line.delete(task);
-    return intake;
+  #isCondemned(job: StoredJob): boolean {
+    return crashesPastLimit(job, this.host.context.settings.maxCrashes) >= 0;
   }
 
-  async #admitNext(): Promise<void> {
-    const [task] = this.#line.keys();
-    this.#isOneRunning = task !== undefined;
-    if (!task) return;
-    const intake = this.#leaveLine(task);
-    const evictions = this.#evictions;
-    whenEnded(task, () => void this.#admitNext());
-    const settlement = intake.fetch.settlementFor(task.ticket);
-    settlement.suspect = task.ticket;
-    if ((await settlement.receipt) && evictions === this.#evictions) intake.admit(task, this);
-    else intake.giveBack(task);
+  #needsTrial(job: StoredJob): boolean {
+    if (this.#isCondemned(job)) return true;
+    if (crashesOf(job) < SUSPECT_AFTER) return false;
+    const crashedAt = job.time('crashed_at') ?? 0;
+    if (crashedAt > this.#latestCrash) [this.#latestCrash, this.#timeLeft] = [crashedAt, TIME_PER_CRASH];
+    return this.#timeLeft > 0;
+  }
+
+  async #holdTrials(sleeper: Sleeper): Promise<void> {
+    this.#sleeper = sleeper;
+    await this.#timed(() => this.#prepare(sleeper));
+    const tried: Ticket[] = [];
+    while (this.#sleeper === sleeper) {
+      const suspect = this.#takeLikeliest();
+      if (!suspect) return this.#endTrials();
+      const { task, intake } = suspect;
+      const hasRoom = this.host.capsules.some((each) => each.intake === intake && each.freeProcessors > 0);
+      if (hasRoom && this.#needsTrial(task.stored))
+        await this.#timed(() => this.#try(suspect, tried, sleeper));
+      else intake.giveBack(task);
+    }
+  }
+
+  async #timed(work: () => Promise<void>): Promise<void> {
+    const startedAt = performance.now();
+    await work();
+    this.#timeLeft -= performance.now() - startedAt;
+  }
+
+  async #prepare(sleeper: Sleeper): Promise<void> {
+    const deadline = performance.now() + LONGEST_PREPARATION;
+    for (let count = -1; count !== this.#waiting.length && performance.now() < deadline; ) {
+      count = this.#waiting.length;
+      if (!(await sleeper.sleep(LULL))) return;
+    }
+    this.isPausing = true;
+    await within(
+      deadline - performance.now(),
+      Promise.all(this.host.capsules.map(({ manager }) => manager.idle())),
+    );
+  }
+
+  #takeLikeliest(): Suspect | undefined {
+    const weight = ({ task: { stored } }: Suspect) =>
+      this.#isCondemned(stored) ? Infinity : strikesOf(stored);
+    return this.#waiting.sort((a, b) => weight(a) - weight(b) || a.rank - b.rank).pop();
+  }
+
+  async #try(
+    { task: { ticket, stored }, intake }: Suspect,
+    tried: Ticket[],
+    sleeper: Sleeper,
+  ): Promise<void> {
+    const strikes = strikesOf(stored);
+    const isLikeliest = strikes > 0 || tried.length === 0;
+    const share = Math.max(1 / (this.#waiting.length + 1), isLikeliest ? LIKELIEST_SHARE : 0);
+    const length = Math.min(this.#timeLeft * share, 2 * LIKELIEST_SHARE * TIME_PER_CRASH);
+    // A suspect that started earlier may crash late, so it must not cost this one its last chance.
+    const isLastChance = strikes > 0 && strikes === this.host.context.settings.maxCrashes - 1;
+    const isConclusive = !isLastChance || tried.every(({ isSettled }) => isSettled);
+
+    const isKnown = await this.#announce(intake, isConclusive ? ticket : undefined);
+    if (!isKnown || this.#sleeper !== sleeper) return void intake.fetch.settle(ticket, TO_HEAD);
+    if (!this.#isCondemned(stored)) tried.push(ticket);
+    ticket.onSettled = () => this.#called === ticket && sleeper.wake();
+    this.#called = ticket;
+    intake.screenAgain(ticket);
+    await sleeper.sleep(Math.max(length, LULL));
+    if (this.#called === ticket) this.#called = undefined;
+    if (this.onTrial === ticket) await this.#announce(intake, undefined, ticket.isSettled);
+  }
+
+  /** Tells Redis who is on trial. */
+  async #announce(intake: Intake, ticket: Ticket | undefined, isMoot = false): Promise<boolean> {
+    this.onTrial = ticket;
+    const settlement = intake.fetch.nextSettlement();
+    settlement.trial = ticket ? ticketName(ticket) : '';
+    return isMoot || settlement.receipt;
+  }
+
+  #condemn(task: Task, intake: Intake): true {
+    const { clock, settings } = intake.context;
+    const error = crashError(task.stored, settings.maxCrashes);
+    // One more crash may be bad luck, but after two it is the hook that crashes.
+    const skipsHook = crashesPastLimit(task.stored, settings.maxCrashes) >= 2;
+    intake.fail(task, error, (attempt) => judgeCrashes(attempt, error, clock.now(), skipsHook));
+    // That explains the others' crashes, so that no number of bad neighbours adds up to their death.
+    for (const { task: other, intake } of this.#waiting) {
+      if (crashesOf(other.stored) > SUSPECT_AFTER && !this.#isCondemned(other.stored))
+        intake.fetch.settlementFor(other.ticket).amend(other.ticket, { crashes: String(SUSPECT_AFTER) });
+    }
+    return true;
+  }
+
+  #endTrials(): void {
+    for (const { task, intake } of this.#waiting.splice(0)) intake.giveBack(task);
+    if (!this.#sleeper) return;
+    this.#sleeper = this.#called = undefined;
+    this.isPausing = false;
+    for (const { fetch } of this.host.capsules) fetch.lookSoon();
   }
 }

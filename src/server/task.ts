@@ -1,6 +1,6 @@
 import type { Returned } from '../job/returned.js';
 import type { Ticket } from './claim.js';
-import type { Attempt } from './retry.js';
+import type { Attempt, Verdict } from './retry.js';
 import type { RunningJob } from './running-job.js';
 import type { Settlement } from './settlement.js';
 
@@ -13,8 +13,16 @@ export interface Task extends Attempt {
   /** Called when its run ends, however it does. */
   onEnd: (() => void) | undefined;
   wrapper: RunWrapper | undefined;
+  /** Set if the attempt has failed before its start. A processor then runs only the worker's hooks. */
+  failure: Failure | undefined;
   /** Hears how the attempt ended, with the settlement that will tell Redis. Only then is a return value kept. */
   report: ((outcome: Outcome, settlement: Settlement) => void) | undefined;
+}
+
+export interface Failure {
+  readonly thrown: unknown;
+  /** Default: as for a throw of `perform`. */
+  readonly judge?: (attempt: Attempt) => Promise<Verdict>;
 }
 
 export interface Outcome {
@@ -50,4 +58,11 @@ export function whenEnded(task: Task, action: () => void): void {
     action();
     earlier?.();
   };
+}
+
+/** Gives back what the run holds. A second call does nothing. */
+export function endRun(task: Task): void {
+  const { onEnd } = task;
+  task.onEnd = undefined;
+  onEnd?.();
 }

@@ -22,47 +22,6 @@ test.concurrent("a survivor runs a killed server's jobs, and no record of the de
   expect(await leftovers(redis)).toEqual([]);
 });
 
-test.concurrent('a job that kills its process is parked at the third crash, and its neighbours all finish', async ({
-  fleet,
-  redis,
-  expect,
-}) => {
-  // These are still running at every crash, so they share the killer's whole record.
-  await fleet.push('Held', range(5));
-  await fleet.push('Killer', [-1]);
-  await fleet.push('Sleep', range(95, 5), 100);
-
-  for (const crash of [1, 2]) {
-    const server = await fleet.serve({ lease: '1s', concurrency: 6 });
-    expect(await server.exited, `crash ${crash}`).toMatchObject({ signal: 'SIGKILL' });
-  }
-  fleet.release();
-  expect(await (await fleet.serve({ lease: '1s' })).exited).toMatchObject({ signal: 'SIGKILL' });
-  await fleet.serve();
-
-  await expect.poll(() => redis.zcard('dead')).toBe(1);
-  await expect.poll(() => [...new Set(fleet.ids('finish'))]).toEqual(range(100));
-  expect(await redis.inSet('dead')).toMatchObject([
-    { class: 'Killer', crashes: 3, error_message: expect.stringContaining('crashed 3 times') },
-  ]);
-  expect(fleet.ids('start').filter((id) => id === -1)).toHaveLength(3);
-});
-
-test.concurrent('jobs that wait behind a killer on its last chance are not blamed for it', async ({
-  fleet,
-  redis,
-  expect,
-}) => {
-  const suspect = (worker, id) => JSON.stringify({ class: worker, args: [id], jid: `jid${id}`, crashes: 2 });
-  await redis.lpush('queue:default', suspect('Killer', -1), ...range(5).map((id) => suspect('Quick', id)));
-
-  await (await fleet.serve({ lease: '1s' })).exited;
-  await fleet.serve();
-
-  await expect.poll(() => fleet.ids('finish')).toEqual(range(5));
-  expect(await redis.inSet('dead')).toMatchObject([{ class: 'Killer' }]);
-});
-
 test.concurrent('a job that blocks the event loop for two leases runs once, as do its neighbours', async ({
   fleet,
   redis,

@@ -65,6 +65,7 @@ class Child {
 class Project {
   dir = mkdtempSync(join(tmpdir(), 'yardmaster-project-'));
   children = [];
+  isDestroyed = false;
 
   constructor(redisUrl) {
     this.env = { ...process.env, REDIS_URL: redisUrl, NODE_ENV: '' };
@@ -101,6 +102,7 @@ export const test = base.extend({
   project: async ({ redisServer }, use) => {
     const project = new Project(redisServer.url);
     await use(project);
+    project.isDestroyed = true;
     await Promise.all(project.children.map((child) => child.destroy()));
     rmSync(project.dir, { recursive: true, force: true });
   },

@@ -1,5 +1,6 @@
 -- An order is what to do with one job, in six arguments: its member, its score, its new queue and bytes, its
--- jid and its ties. Those that do not apply are "". See orders.ts.
+-- jid and its ties. Those that do not apply are "", but a job to delete has "1" for its bytes if it may
+-- still be running. See orders.ts.
 --#include ../../store/lua/place.lua
 --#include ../../store/lua/hooks.lua
 --#include ../../features/job-hooks.lua
@@ -21,6 +22,9 @@ local function tell_features(action, at)
   local tied = { ARGV[at + 4], ARGV[at + 5] }
   if action == "delete" then
     unmark(tied[1])
+    if ARGV[at + 3] ~= "" then
+      notify("deleted " .. tied[1])
+    end
   end
   if tied[2] == "" then
     return

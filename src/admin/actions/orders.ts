@@ -1,6 +1,7 @@
 import type { JobState } from '../../features/shelves/shelves.js';
 import type { Entry } from '../../features/shelves/slice.js';
 import type { StoredJob } from '../../job/payload.js';
+import { NO_CRASHES } from '../../server/crashes.js';
 import type { Runtime } from '../../server/runtime.js';
 import { RedisClock, redisTime } from '../../store/clock.js';
 import type { Connection } from '../../store/connection.js';
@@ -53,7 +54,8 @@ export class Orders {
 
   order(entry: Entry): Argument[] {
     const { job, member, slice, at } = entry;
-    const destination = job && enqueues(this.action) ? this.#enqueued(entry, job) : ['', ''];
+    const destination =
+      job && enqueues(this.action) ? this.#enqueued(entry, job) : ['', mayRunOn(job) ? '1' : ''];
     return [member, slice.score(at) ?? '', ...destination, ...(job?.tied ?? [entry.jid, ''])];
   }
 
@@ -69,8 +71,13 @@ export class Orders {
       swept: this.sweep,
       // As with Sidekiq's Retry button, this attempt is not counted.
       ...(state !== 'scheduled' && retryCount !== undefined && { retry_count: retryCount - 1 }),
-      ...(state === 'dead' && { crashes: undefined, unknown_since: undefined }),
+      ...(state === 'dead' && { ...NO_CRASHES, unknown_since: undefined }),
     });
     return [queue, json];
   }
+}
+
+/** Whether its latest error may be a timeout, after which its code can still be running and holding permits. */
+function mayRunOn(job: StoredJob | undefined): boolean {
+  return job?.text('error_class') === 'YardmasterError';
 }

@@ -1,4 +1,5 @@
 import { batchMarkOf } from '../../features/batches/job-batch.js';
+import { gatesOfLine, parseGate } from '../../features/gates/gate.js';
 import { type LiveProcess, liveProcesses, servedQueues } from '../../features/manifest/processes.js';
 import type { Action, Rule } from '../../features/rules/rule.js';
 import { readRules } from '../../features/rules/store.js';
@@ -23,7 +24,8 @@ type Cause =
   | { readonly kind: 'rule'; readonly id: string; readonly action: Action | null }
   | { readonly kind: 'limit'; readonly limit: string; readonly worker: string; readonly key: string }
   | { readonly kind: 'running'; readonly process: string; readonly isAlive: boolean }
-  | { readonly kind: 'cancelled' | 'unknownWorker' | 'dead' | 'invalid' };
+  | { readonly kind: 'cron'; readonly name: string }
+  | { readonly kind: 'cancelled' | 'handover' | 'unknownWorker' | 'dead' | 'invalid' };
 
 /** One reason why a job is where it is. Branch on `kind`, which decides the other fields. */
 export type Reason = Cause & {
@@ -68,7 +70,7 @@ async function whyThere(
   const queue = (isRoutedAgain ? worker?.queue : undefined) ?? (summary.queue as string);
   const reasons =
     state === 'waiting'
-      ? atGates(entry.slice.shelf.name, job, await readRules(connection, 'current'))
+      ? atGates(entry.slice.shelf.name, job, await readRules(connection, 'current'), worker?.aliases)
       : ruleAhead((await Survey.take(connection, [...known.values()])).rulingOn(queue, job));
   if (!worker && (known.size > 0 || job.time('unknown_since')))
     reasons.push({ kind: 'unknownWorker', text: `No known app defines the worker ${summary.worker}.` });
@@ -78,11 +80,23 @@ async function whyThere(
   return dueAt === null ? [...reasons, position(entry, queue)] : reasons;
 }
 
-/** A line is a queue and its gates, each "rule:ID/", or "KIND:WORKER/KEY" for a worker's limit. */
-function atGates(line: string, job: StoredJob, rules: readonly Rule[]): Reason[] {
-  return Array.from(line.matchAll(/ (\w+):([^/ ]*)\/(\S*)/g), ([, kind = '', owner = '', key = '']) =>
-    kind === 'rule' ? byRule(owner, rules) : byLimit(kind, owner, reveals(key, job.args) ? MASK : key),
-  );
+/** `aliases` are the former names of the job's worker, under which its limits count too. */
+function atGates(
+  line: string,
+  job: StoredJob,
+  rules: readonly Rule[],
+  aliases: readonly string[] = [],
+): Reason[] {
+  const gates = gatesOfLine(line).map(({ name }) => parseGate(name));
+  return gates.flatMap(({ kind, owner, key }, index): Reason | [] => {
+    if (kind === 'rule') return byRule(owner, rules);
+    if (kind === 'worker')
+      return { kind: 'handover', text: `It waits for a server that can perform ${owner}.` };
+    if (kind === 'cron')
+      return { kind: 'cron', name: owner, text: `Another job of cron ${owner} is running.` };
+    if (aliases.includes(owner) && gates[index - 1]?.kind === kind) return [];
+    return byLimit(kind, owner, reveals(key, job.args) ? MASK : key);
+  });
 }
 
 function ruleAhead(rule: Rule | undefined): Reason[] {

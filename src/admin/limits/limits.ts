@@ -1,7 +1,10 @@
+import { parseGate } from '../../features/gates/gate.js';
+import { byNameAndAlias } from '../../features/manifest/manifest.js';
+import { mergeWorkers } from '../../features/manifest/published.js';
 import type { Runtime } from '../../server/runtime.js';
 import { integer, options, Place } from '../../support/options.js';
 import { MASK } from '../mask.js';
-import { readFleet } from '../workers.js';
+import { type KnownWorkers, readFleet } from '../workers.js';
 import { type BusyGate, findBusyGates, type GateState, readGateStates } from './busy-gates.js';
 import { ownersOfSecretKeys } from './secret-keys.js';
 
@@ -23,9 +26,12 @@ export interface Limits {
 
 /** One key of a worker's limit, or an operator's hold or throttle. Times are in milliseconds. */
 export interface LimitedKey {
-  /** The worker's option that sets the limit, or `rule` for a hold or a throttle. */
-  readonly kind: 'concurrency' | 'rateLimit' | 'rule';
-  /** The worker's name, or the rule's id. */
+  /**
+   * The worker's option that sets the limit, `rule` for a hold or a throttle, or `cron` for an entry whose jobs wait
+   * for each other.
+   */
+  readonly kind: 'concurrency' | 'rateLimit' | 'rule' | 'cron';
+  /** The name of the worker or the cron entry, or the rule's id. */
   readonly owner: string;
   /** Null for a limit without one. A long or unusual key is shown as `#` and a digest, and a secret is masked. */
   readonly key: string | null;
@@ -52,7 +58,8 @@ export async function limits(runtime: Runtime, given: LimitsOptions): Promise<Li
   const { connection } = runtime;
   const { processes, manifests } = await readFleet(runtime);
   const declared = Object.assign({}, ...manifests.map(({ limits }) => limits).reverse());
-  const { gates, isComplete } = await findBusyGates(connection, processes);
+  const { gates: busy, isComplete } = await findBusyGates(connection, processes);
+  const gates = worthShowing(busy, byNameAndAlias(mergeWorkers(manifests)));
   const states = await readGateStates(connection, gates.slice(0, top), declared);
   const keys = states.map((state, index) => describe(gates[index] as BusyGate, state));
   const secretive = await ownersOfSecretKeys(
@@ -63,8 +70,19 @@ export async function limits(runtime: Runtime, given: LimitsOptions): Promise<Li
   return { keys: shown, total: gates.length, isComplete };
 }
 
+/** A limit counts under each of its worker's names, and is shown once. A gate for a handover limits nothing. */
+function worthShowing(gates: readonly BusyGate[], workers: KnownWorkers): BusyGate[] {
+  const names = new Set(gates.map(({ name }) => name));
+  return gates.filter(({ name, waiting }) => {
+    const { kind, owner, key } = parseGate(name);
+    if (kind === 'worker' || kind === 'cron') return kind === 'cron' && waiting > 0;
+    const present = workers.get(owner)?.name ?? owner;
+    return present === owner || !names.has(`${kind}:${present}/${key}`);
+  });
+}
+
 function describe({ name, waiting }: BusyGate, state: GateState): LimitedKey {
-  const [, kind, owner = '', key] = /^(\w+):(.*?)\/(.*)$/.exec(name) ?? [];
+  const { kind, owner, key } = parseGate(name);
   const { limit = null, per = null, used, isFull, blockedUntil = null, oldestWait } = state;
   const identity = { kind: kind as LimitedKey['kind'], owner, key: key || null };
   return { ...identity, limit, per, used, isFull, blockedUntil, waiting, oldestWait };

@@ -18,6 +18,8 @@ export interface RunningJobInfo {
   readonly startedAt: number;
   /** At the process's last heartbeat. */
   readonly runningFor: number;
+  /** It was aborted, as by its timeout, and its code runs on without a slot. Its attempt is over. */
+  readonly isOverrunning: boolean;
 }
 
 /** Sidekiq 6.4.1 and earlier have the second name, and some versions write the job as an object. */
@@ -29,6 +31,7 @@ interface Entry {
   readonly queue: string;
   readonly json: string;
   readonly startedAt: number;
+  readonly isOverrunning: boolean;
 }
 
 export async function longestRunning(
@@ -41,13 +44,13 @@ export async function longestRunning(
   for (const name of HASHES)
     if (entries.length === 0) entries = await readEntries(connection, `${identity}:${name}`);
   const longest = entries.sort((a, b) => a.startedAt - b.startedAt).slice(0, most);
-  return longest.flatMap(({ queue, json, startedAt }) => {
+  return longest.flatMap(({ queue, json, startedAt, isOverrunning }) => {
     const job = StoredJob.parse(Buffer.from(json));
     if (!(job instanceof StoredJob)) return [];
     const excerpt = new Excerpt(ROOM);
     const [jid, worker] = [excerpt.text(job.fields.jid), excerpt.text(job.workerName)];
     const runningFor = Math.max(0, Math.floor((beatAt - startedAt) / SECOND) * SECOND);
-    return { jid, worker, queue, args: excerpt.list(job.args), startedAt, runningFor };
+    return { jid, worker, queue, args: excerpt.list(job.args), startedAt, runningFor, isOverrunning };
   });
 }
 
@@ -67,9 +70,16 @@ async function readEntries(connection: Connection, key: string): Promise<Entry[]
 
 function parseEntry(text: string): Entry[] {
   try {
-    const { queue, payload, run_at: runAt } = JSON.parse(text);
+    const { queue, payload, run_at: runAt, overrunning } = JSON.parse(text);
     const json = typeof payload === 'string' ? payload : JSON.stringify(payload ?? null);
-    return [{ queue: String(queue), json, startedAt: Number(runAt) * SECOND || 0 }];
+    return [
+      {
+        queue: String(queue),
+        json,
+        startedAt: Number(runAt) * SECOND || 0,
+        isOverrunning: overrunning === true,
+      },
+    ];
   } catch {
     // One broken entry must not hide the others.
     return [];

@@ -52,6 +52,8 @@ export interface ProcessInfo {
   readonly concurrency: number;
   /** How many it is running. */
   readonly busy: number;
+  /** How many more were aborted, and run on without a slot. At twice its `concurrency`, it takes no more jobs. */
+  readonly overrunning: number;
   /** Those of all its capsules. */
   readonly queues: readonly string[];
   /** Its pools of processors, and how busy each is. */
@@ -76,7 +78,7 @@ export async function processes({ connection }: Runtime, given: ProcessesOptions
   return Promise.all(
     live.map(async (process) => {
       const info = describe(process, now);
-      const isWorthReading = jobs > 0 && info.busy > 0;
+      const isWorthReading = jobs > 0 && info.busy + info.overrunning > 0;
       const beatAt = now - info.heartbeatAge;
       return {
         ...info,
@@ -135,6 +137,7 @@ function describe(process: LiveProcess, now: number): Omit<ProcessInfo, 'jobs'> 
     stalledFor: Number(fields.stalled_ms) || 0,
     concurrency: sum(capsules, ({ concurrency }) => concurrency),
     busy: busyIn(process),
+    overrunning: Number(fields.overrunning) || 0,
     queues,
     capsules,
   };

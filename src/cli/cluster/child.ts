@@ -60,13 +60,9 @@ export class Child {
     void this.#stopIfStuck();
   }
 
-  /** It was told to stop, and did. */
-  get hasRetired(): boolean {
-    return this.#stopping !== undefined && this.#process.exitCode === 0;
-  }
-
-  get isAtWork(): boolean {
-    return this.status !== undefined && this.#process.connected && !this.#stopping;
+  /** Then its end is no crash, however it comes. */
+  get wasToldToStop(): boolean {
+    return this.#stopping !== undefined;
   }
 
   /** Waits until the child handles signals, since before that it would lose or die of them. */

@@ -1,15 +1,10 @@
 // What `yardmaster run` does in addition when it is a cluster's child.
 
-import { StoredJob } from '../../job/payload.js';
 import { sourceOf } from '../../monitoring/monitor.js';
 import type { Launcher } from '../../server/launcher.js';
-import { announceExhaustion } from '../../server/retry.js';
-import { RunningJob } from '../../server/running-job.js';
-import { unpackError } from '../../server/threads/portable.js';
 import {
   type ChildMessage,
   type ClusterMessage,
-  type DeadJob,
   type Envelope,
   FIGURES_INTERVAL,
   MEMBER_VARIABLE,
@@ -31,9 +26,7 @@ export function joinCluster(): ((server: Launcher) => void) | undefined {
     // Each beat, since its memory grows, and a lost lease changes its identity.
     server.context.events.on('heartbeat', () => report(server));
     process.on('message', (envelope: Envelope<ClusterMessage>) => {
-      const message = envelope?.yardmaster;
-      if (message === 'watch') reportFigures(server);
-      else if (message) server.context.events.background(announceDeath(server, message));
+      if (envelope?.yardmaster === 'watch') reportFigures(server);
     });
   };
 }
@@ -60,14 +53,4 @@ function reportFigures(server: Launcher): void {
 function tell(message: ChildMessage): void {
   // With a callback, a closed channel is no error.
   process.send?.({ yardmaster: message }, undefined, undefined, () => {});
-}
-
-async function announceDeath(server: Launcher, dead: DeadJob): Promise<void> {
-  const { registry, events } = server.context;
-  const { worker: name, jid, queue, attempt, args, context } = dead.job;
-  const stored = new StoredJob('', { class: name, jid, args: [...args], context, retry_count: attempt - 2 });
-  const worker = registry.find(stored.workerName);
-  const [job, error] = [new RunningJob(stored, worker, queue, server.context), unpackError(dead.error)];
-  await announceExhaustion(worker, job, error);
-  await events.emit('death', job, error);
 }

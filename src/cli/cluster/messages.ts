@@ -1,8 +1,6 @@
 // What a cluster and its children say to each other.
 import type { Config, ServerConfig } from '../../config/config.js';
 import type { Health, Reading } from '../../features/statistics/vitals.js';
-import type { Job } from '../../job/job.js';
-import type { PackedError } from '../../server/threads/portable.js';
 import { MINUTE, SECOND } from '../../support/duration.js';
 
 /** Set in a child's environment, since other programs open IPC channels too. */
@@ -29,18 +27,12 @@ export interface Status extends Pick<Config, 'redis' | 'prefix'> {
 export type ChildMessage = 'listening' | Status | Figures;
 
 /** `watch` asks the child for its figures, from now on. */
-export type ClusterMessage = 'watch' | DeadJob;
+export type ClusterMessage = 'watch';
 
 /** For the cluster's metrics port. */
 export interface Figures {
   readonly health: Health;
   readonly reading: Reading;
-}
-
-/** A job that the cluster sent to the dead set. Only a child has the app's handlers. */
-export interface DeadJob {
-  readonly job: Pick<Job, 'jid' | 'worker' | 'queue' | 'attempt' | 'args' | 'context'>;
-  readonly error: PackedError;
 }
 
 export function describeExit(code: number | null, signal: string | null): string {

@@ -6,7 +6,6 @@ import { within } from '../../support/sleeper.js';
 import { toError } from '../../support/thrown.js';
 import { Child } from './child.js';
 import { type Cluster, Keeper } from './keeper.js';
-import type { DeadJob } from './messages.js';
 import { recoverJobs } from './recovery.js';
 
 /** How long a stopping cluster waits for Redis to take back the jobs of children that it had to kill. */
@@ -20,7 +19,6 @@ export class Supervisor implements Cluster {
   /** Every living child, those on their way in or out too. */
   readonly #children = new Set<Child>();
   readonly #recoveries = new Set<Promise<unknown>>();
-  readonly #deadJobs: DeadJob[] = [];
   readonly #stopped = deferred();
   #replacements = Promise.resolve();
   #isReloadWaiting = false;
@@ -55,10 +53,7 @@ export class Supervisor implements Cluster {
     const child = new Child(command, this.log);
     this.#children.add(child);
     this.onSpawn?.(child);
-    void child.ready.then((isReady) => {
-      if (isReady) child.log.info('A process is serving');
-      this.#announceDeaths();
-    });
+    void child.ready.then((isReady) => isReady && child.log.info('A process is serving'));
     void child.ended.then(() => {
       this.#children.delete(child);
       const recovery = this.#recover(child).finally(() => this.#recoveries.delete(recovery));
@@ -102,16 +97,8 @@ export class Supervisor implements Cluster {
     this.log.info('Replaced every process');
   }
 
-  async #recover({ status, hasRetired, log }: Child): Promise<void> {
-    if (!status) return;
-    this.#deadJobs.push(...(await recoverJobs(status, hasRetired ? 'leaving' : 'died', log)));
-    this.#announceDeaths();
-  }
-
-  /** They wait here while no child is at work. */
-  #announceDeaths(): void {
-    const child = [...this.#children].find(({ isAtWork }) => isAtWork);
-    if (child) for (const dead of this.#deadJobs.splice(0)) child.tell(dead);
+  async #recover({ status, wasToldToStop, log }: Child): Promise<void> {
+    if (status) await recoverJobs(status, wasToldToStop ? 'leaving' : 'died', log);
   }
 
   #forward(signal: NodeJS.Signals): void {

@@ -3,6 +3,7 @@
 import { once } from 'node:events';
 import type { Capsule } from '../../server/capsule.js';
 import { TO_HEAD } from '../../server/claim.js';
+import { crashesAtCheckpoint } from '../../server/crashes.js';
 import type { ExtensionFactory, Host } from '../../server/extension.js';
 import type { Processor } from '../../server/processor.js';
 import { notRunning, type RunningJob } from '../../server/running-job.js';
@@ -19,7 +20,7 @@ async function checkpoint(host: Host, job: RunningJob, cursor: string): Promise<
   const { ticket } = task;
   // Also for a job that has been aborted: its next run is spared that much.
   const settlement = fetch.settlementFor(ticket);
-  settlement.amend(ticket, { cursor });
+  settlement.amend(ticket, { cursor, ...(!host.hasCrashed && crashesAtCheckpoint(task.stored, cursor)) });
 
   if (!(await settlement.receipt)) {
     // The lease has gone. Either the job is about to be aborted, or Redis was emptied and this is its only copy.
@@ -33,7 +34,8 @@ async function checkpoint(host: Host, job: RunningJob, cursor: string): Promise<
 function findRun({ capsules }: Host, job: RunningJob): [Capsule, Processor, Task] {
   for (const capsule of capsules) {
     for (const processor of capsule.manager.busy) {
-      if (processor.performing?.job === job) return [capsule, processor, processor.performing];
+      if (processor.performing?.job === job && !processor.isInHooks)
+        return [capsule, processor, processor.performing];
     }
   }
   job.signal.throwIfAborted();

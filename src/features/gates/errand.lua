@@ -10,11 +10,11 @@ local claimed_jobs = {}
 local function park(turn, line, jobs, first, gate)
   local members, parked = {}, {}
   for i = first, #jobs do
-    local claim, index, place_in_line = unpack(jobs[i])
+    local claim, index, place_in_line, _, edited = unpack(jobs[i])
     claimed_jobs[claim] = claimed_jobs[claim] or read_claim(turn.identity, claim)[2]
     if claimed_jobs[claim][index + 1] then
       members[#members + 1] = "0"
-      members[#members + 1] = place_in_line .. claimed_jobs[claim][index + 1]
+      members[#members + 1] = place_in_line .. (edited or claimed_jobs[claim][index + 1])
       parked[#parked + 1] = jobs[i]
     end
   end
@@ -91,6 +91,17 @@ end
 
 function hooks.errands.gates(request, turn)
   local answer = { limits = known_limits }
+  turn.called = {}
+  -- First, as this saves what the rest has done even if it fails.
+  table.insert(hooks.after_turn, function()
+    record_grants(turn)
+    settle_lines()
+    answer.called, answer.alarm = turn.called[1] and turn.called, next_alarm()
+  end)
+
+  for _, line in ipairs(request.skippedLines or {}) do
+    skip_gate(string.match(line, "(%S+) (.*)"))
+  end
   if request.recount then
     recount(turn, request.recount)
   end
@@ -110,21 +121,16 @@ function hooks.errands.gates(request, turn)
   end
   for _, put_back in ipairs(request.putBacks or {}) do
     park(turn, put_back[1], put_back[2], 1)
+    -- A bell might wake another server that cannot perform them.
+    local worker = string.match(put_back[1], " worker:(.*)/$")
+    if worker then
+      notify("handover " .. worker)
+    end
   end
   answer.granted = request.asks and admit_all(turn, request.asks)
   if request.review or request.newLimits then
     answer.isRescanning, answer.waitingLimits = rescan(), limits_of_waiting_jobs()
   end
-  -- Now too, since the rest of the turn can fail on another program's key.
-  record_grants(turn)
-  save_gates()
-
-  turn.called = {}
-  table.insert(hooks.after_turn, function()
-    record_grants(turn)
-    settle_lines()
-    answer.called, answer.alarm = turn.called[1] and turn.called, next_alarm()
-  end)
   return answer
 end
 

@@ -1,5 +1,5 @@
 import type { Tied } from '../../job/payload.js';
-import type { Claim, Ticket } from '../../server/claim.js';
+import { amended, type Claim, type Ticket } from '../../server/claim.js';
 import type { Fetch } from '../../server/fetch.js';
 import type { Errand } from '../../server/settlement.js';
 import type { Task } from '../../server/task.js';
@@ -13,7 +13,7 @@ export type Limits = Record<string, Partial<Limit>>;
 interface Group {
   readonly line: string;
   readonly gates: readonly Gate[];
-  readonly jobs: [claim: string, index: number, place: string, tied?: Tied][];
+  readonly jobs: [claim: string, index: number, place: string, tied?: Tied | false, json?: string][];
 }
 
 /** A group that asks to start. */
@@ -76,6 +76,7 @@ export class GateErrand implements Errand {
   readonly used = new Counts();
   newLimits: Limits | undefined;
   review = false;
+  skippedLines: string[] | undefined;
   readonly #putBacks: Group[] = [];
 
   constructor(
@@ -95,11 +96,11 @@ export class GateErrand implements Errand {
     return true;
   }
 
-  /** Returns a job that has had its permits to its place in line. */
-  putBack(ticket: Ticket, gates: readonly Gate[], place: string): void {
+  /** Puts a job at its place in line, without asking. `json` is the job as edited. */
+  putBack(ticket: Ticket, gates: readonly Gate[], place: string, json?: string): void {
     const line = lineName(ticket.claim.queue, gates);
     if (this.#putBacks.at(-1)?.line !== line) this.#putBacks.push({ line, gates, jobs: [] });
-    this.#putBacks.at(-1)?.jobs.push(parking(ticket, place));
+    this.#putBacks.at(-1)?.jobs.push(parking(ticket, place, json));
   }
 
   request(): Record<string, unknown> {
@@ -115,10 +116,11 @@ export class GateErrand implements Errand {
       putBacks: encodeGroups(putBacks),
       asks: encodeGroups(asks),
       review: this.review || undefined,
+      skippedLines: this.skippedLines,
     };
   }
 
-  skipIf(request: Record<string, unknown>): ['EXISTS', string, string] | undefined {
+  skipIf({ skippedLines, ...request }: Record<string, unknown>): ['EXISTS', string, string] | undefined {
     return Object.values(request).some(Boolean) ? undefined : ['EXISTS', 'gated', '0'];
   }
 
@@ -133,7 +135,10 @@ export class GateErrand implements Errand {
   }
 }
 
-function parking({ claim, index, tied }: Ticket, place: string): Group['jobs'][number] {
+function parking(ticket: Ticket, place: string, edited?: string): Group['jobs'][number] {
+  const { claim, index, tied } = ticket;
+  const json = amended(ticket, edited);
+  if (json) return [claim.name, index, place, tied ?? false, json];
   return tied ? [claim.name, index, place, tied] : [claim.name, index, place];
 }
 

@@ -23,16 +23,23 @@ export function isRuleGate({ family }: Gate): boolean {
   return family.startsWith('rule:');
 }
 
+export function isWorkersLimit({ family }: Gate): boolean {
+  return KINDS.some((kind) => family.startsWith(`${kind}:`));
+}
+
 export function hasLimits({ features }: Definition): boolean {
   return features.concurrency !== undefined || features.rateLimit !== undefined;
 }
 
-function familiesOf({ name, features }: Definition) {
-  return KINDS.filter((kind) => features[kind]).map((kind) => ({
-    family: `${kind}:${name}`,
-    option: `${name}: ${kind}`,
-    ...(features[kind] as DeclaredLimit),
-  }));
+/** Servers of an earlier release may be running the worker under a former name, so its jobs count under each. */
+function familiesOf({ name, aliases, features }: Definition) {
+  return KINDS.filter((kind) => features[kind]).flatMap((kind) =>
+    [name, ...aliases].map((each) => ({
+      family: `${kind}:${each}`,
+      option: `${name}: ${kind}`,
+      ...(features[kind] as DeclaredLimit),
+    })),
+  );
 }
 
 const knownFamilies = new WeakMap<Definition, ReturnType<typeof familiesOf>>();
@@ -61,7 +68,6 @@ export function declaredLimits(workers: readonly Definition[]): Record<string, L
 export function declaredLimit(registry: Registry, family: string): Partial<Limit> | undefined {
   const [, kind = '', name = ''] = /^(\w+):(.*)$/.exec(family) ?? [];
   const worker = KINDS.includes(kind) ? registry.find(name) : undefined;
-  // Under a former name it has none, and the jobs move on to the gates of the present one.
   return worker?.perform && (declaredLimits([worker])[family] ?? {});
 }
 
@@ -70,6 +76,12 @@ export function lineName(queue: string, gates: readonly Gate[]): string {
   let name = queue;
   for (const gate of gates) name += ` ${gate.name}`;
   return name;
+}
+
+/** The owner is a worker, a cron entry or a rule. */
+export function parseGate(name: string): { kind: string; owner: string; key: string } {
+  const [, kind = '', owner = '', key = ''] = /^(\w+):(.*?)\/(.*)$/.exec(name) ?? [];
+  return { kind, owner, key };
 }
 
 export function gatesOfLine(line: string): Gate[] {

@@ -22,6 +22,7 @@ export class Gatekeeper {
 
   constructor(
     private readonly intake: Intake,
+    private readonly skippedLines: ReadonlySet<string>,
     private readonly onGranted: (task: Task) => void,
   ) {}
 
@@ -34,11 +35,18 @@ export class Gatekeeper {
       this.#overflow.push([task, gates, place]);
   }
 
+  setAside(ticket: Ticket, gate: Gate, place: string): void {
+    const settlement = this.intake.fetch.settlementFor(ticket);
+    if (settlement.forget(ticket)) this.#errandIn(settlement).putBack(ticket, [gate], place);
+    this.intake.fetch.pace.finished(0);
+  }
+
   /** Every look takes an errand, since it may bring jobs from a line. */
   beforeLook(settlement: Settlement): void {
     const errand = this.#errandIn(settlement);
     errand.review = performance.now() >= this.#reviewDue;
     if (errand.review) this.#reviewDue = performance.now() + REVIEW_INTERVAL;
+    if (this.skippedLines.size > 0) errand.skippedLines = [...this.skippedLines];
     errand.newLimits = this.#newLimits;
     this.#newLimits = undefined;
   }

@@ -1,6 +1,6 @@
 import type { Escort, Move, Ticket } from '../../server/claim.js';
 import type { GateErrand } from './errand.js';
-import { type Gate, isRuleGate } from './gate.js';
+import { type Gate, isRuleGate, isWorkersLimit } from './gate.js';
 import type { Limit } from './options.js';
 
 /** One gate's leave for one job. */
@@ -56,19 +56,21 @@ export class Pass implements Escort {
   }
 
   divert(move: Move | undefined): boolean {
-    if (this.#hasStarted) return false;
-    for (const permit of this.permits) this.#return(permit, false);
-    // At the head of its queue, it would lose its place to the jobs that are in line behind it.
-    if (move?.to === 'head') this.nextErrand(this.ticket).putBack(this.ticket, this.permits, this.place);
-    return move?.to === 'head';
+    const keepsPlace = this.#hasStarted
+      ? !!move?.pauseKey && this.#pauseKey(move.delay ?? 0)
+      : move?.to === 'head';
+    if (!this.#hasStarted) for (const permit of this.permits) this.#return(permit, false);
+    // Anywhere else, it would lose its place to the jobs that are in line behind it.
+    if (keepsPlace) this.nextErrand(this.ticket).putBack(this.ticket, this.permits, this.place, move?.json);
+    return keepsPlace;
   }
 
-  /** Closes the worker's gates that have a key, or failing that, all of the worker's. Returns false if it has none. */
-  pauseKey(ms: number): boolean {
-    const own = this.permits.filter((permit) => !isRuleGate(permit));
+  /** Closes the worker's gates that have a key, or failing that, all of the worker's. Returns whether it closed any. */
+  #pauseKey(ms: number): boolean {
+    const own = ms > 0 ? this.permits.filter(isWorkersLimit) : [];
     const keyed = own.filter(({ name }) => !name.endsWith('/'));
     for (const { name } of keyed.length > 0 ? keyed : own)
-      if (ms > 0) this.nextErrand(this.ticket).pauses.push([name, ms]);
+      this.nextErrand(this.ticket).pauses.push([name, ms]);
     return own.length > 0;
   }
 

@@ -1,15 +1,13 @@
 import type { Definition } from '../../job/definition.js';
 import type { Observer } from '../../server/observer.js';
-import type { Pass } from './pass.js';
+import { hasLimits } from './gate.js';
 
 const warned = new WeakSet<Definition>();
 
-/** A job that throws `RetryLater` with `pauseKey` makes those that share its limits wait too. */
+/** `RetryLater` with `pauseKey` closes a worker's limits (pass.ts), so it is a mistake in a worker that has none. */
 export const keyPauses: Observer = {
-  attempted({ ticket, worker, job }, verdict) {
-    if (!verdict?.request?.pauseKey) return;
-    const pass = ticket.escort as Pass | undefined;
-    if (pass?.pauseKey(verdict.request.delay) || warned.has(worker)) return;
+  attempted({ worker, job }, verdict) {
+    if (!verdict?.request?.pauseKey || hasLimits(worker) || warned.has(worker)) return;
     warned.add(worker);
     job.log.warn(
       `pauseKey put off only this job, as ${worker.name} has no key to close. Give it a concurrency or rateLimit.`,

@@ -3,7 +3,6 @@
 // turn's errand. The job either gets a pass, which returns them however it ends, or moves to a line in Redis.
 // There nothing polls it: when its gate opens, a turn claims it again, with its permits (siding.lua).
 import type { Intake, Screen } from '../../server/intake.js';
-import { failUnstarted } from '../../server/outcome.js';
 import type { Settlement } from '../../server/settlement.js';
 import type { Task } from '../../server/task.js';
 import { declaredGates, type Gate, hasLimits, isRuleGate } from './gate.js';
@@ -19,6 +18,8 @@ export interface Restrictions {
 
 /** Lets a job by only with the permits of its gates. One that comes from a line has them already. */
 export class GateScreen implements Screen {
+  /** The lines, each with one gate, whose jobs this server leaves to others. */
+  readonly skippedLines = new Set<string>();
   readonly #keepers = new Map<Intake, Gatekeeper>();
 
   /** `featureGate` names one more gate that a job has to pass, if it has one. */
@@ -33,7 +34,7 @@ export class GateScreen implements Screen {
     try {
       gates = this.#gatesOf(task, pass);
     } catch (thrown) {
-      failUnstarted(intake, task, thrown);
+      intake.fail(task, thrown);
       return true;
     }
     if (gates.length === 0 || pass?.covers(gates)) return false;
@@ -42,6 +43,13 @@ export class GateScreen implements Screen {
     intake.ask(task);
     this.#keeperOf(intake).ask(task, gates, pass?.place ?? placeOf(task));
     return true;
+  }
+
+  /** Moves a job to the line at `gate`, even if that is open. */
+  setAside(task: Task, gate: Gate, intake: Intake): void {
+    const pass = task.ticket.escort as Pass | undefined;
+    pass?.exchange([gate]);
+    this.#keeperOf(intake).setAside(task.ticket, gate, pass?.place ?? placeOf(task));
   }
 
   linesUp(task: Task): boolean {
@@ -74,7 +82,7 @@ export class GateScreen implements Screen {
   #keeperOf(intake: Intake): Gatekeeper {
     let keeper = this.#keepers.get(intake);
     if (!keeper) {
-      keeper = new Gatekeeper(intake, (task) => this.#goOn(task, intake));
+      keeper = new Gatekeeper(intake, this.skippedLines, (task) => this.#goOn(task, intake));
       this.#keepers.set(intake, keeper);
     }
     return keeper;
@@ -93,5 +101,5 @@ export class GateScreen implements Screen {
  */
 function placeOf({ ticket: { claim, index }, stored }: Task): string {
   const place = `${claim.time}${String(index).padStart(3, '0')}`;
-  return stored.fields.crashes === undefined ? place : `0${place.slice(1)}`;
+  return stored.fields.crashes ? `0${place.slice(1)}` : place;
 }

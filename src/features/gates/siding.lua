@@ -7,9 +7,23 @@ local MOST_LINES_CALLED = 150
 
 local lines_called, watched_queues = 0, {}
 
+-- The gates that this server leaves to others, as a set for each queue, and how many they are in all.
+local skipped_gates, skips = {}, 0
+
+local function skip_gate(queue, gate)
+  skipped_gates[queue] = skipped_gates[queue] or {}
+  skipped_gates[queue][gate], skips = true, skips + 1
+end
+
 local function first_ready(queue)
-  local gate, opens = unpack(redis.call("ZRANGE", ready_key(queue), 0, 0, "WITHSCORES"))
-  return gate, opens and opens - now
+  local skipped = skipped_gates[queue]
+  local ready = redis.call("ZRANGE", ready_key(queue), 0, skipped and skips or 0, "WITHSCORES")
+  for i = 1, #ready, 2 do
+    if not (skipped and skipped[ready[i]]) then
+      return ready[i], ready[i + 1] - now
+    end
+  end
+  return nil, nil
 end
 
 -- Scores are rounded, so a gate that opens now may seem to open a moment later.
@@ -18,21 +32,22 @@ local function is_due(wait)
 end
 
 local function take_from_line(turn, line, gates, count, budget, called)
-  local members = read_slice(count, budget, function(skip, step)
-    return redis.call("ZRANGE", line_key(line), skip, skip + step - 1)
+  local key = line_key(line)
+  local members, bytes = read_slice(count, budget, function(index)
+    return redis.call("ZRANGE", key, index, index)[1]
   end)
   if #members == 0 then
     return 0
   end
-  local places, bytes = {}, 0
+  local places = {}
   for i, member in ipairs(members) do
-    places[i], bytes = string.sub(member, 1, PLACE_LENGTH), bytes + #member
+    places[i] = string.sub(member, 1, PLACE_LENGTH)
     called.jobs[#called.jobs + 1] = string.sub(member, PLACE_LENGTH + 1)
   end
   grant(turn, gates, #members)
   table.insert(turn.called, { line = line, places = places })
   -- The turn writes the claim before it ends, with nothing in between that can fail.
-  redis.call("ZREMRANGEBYRANK", line_key(line), 0, #members - 1)
+  redis.call("ZREMRANGEBYRANK", key, 0, #members - 1)
   count_waiting(called.queue, gates, -#members)
   return bytes
 end
@@ -98,7 +113,7 @@ function sidings.take(turn, queue, most, budget)
     budget = budget - call_line(turn, gate, math.min(share, most - #called.jobs), budget, called)
     gate, wait = first_ready(queue)
   end
-  return called.jobs, is_due(wait)
+  return called.jobs, is_due(wait), budget
 end
 
 -- Returns when this capsule should look again. Other capsules are rung for what it has left, or cannot see.

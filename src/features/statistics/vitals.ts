@@ -61,6 +61,9 @@ export class Vitals implements Extension, Source {
   health(): Health {
     const now = performance.now();
     const silence = now - this.#beatAt;
+    const { overruns } = this.host.context;
+    if (overruns.isFull)
+      return { isLive: false, obstacles: [`${overruns.size} jobs that were aborted are still running.`] };
     if (this.host.isQuiet) return { isLive: true, obstacles: ['It is quiet, and takes no more jobs.'] };
     if (silence > BEAT_OVERDUE * this.#interval)
       return {

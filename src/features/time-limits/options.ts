@@ -24,9 +24,9 @@ export const TIME_LIMIT_OPTIONS = {
 };
 
 /** In milliseconds. The job's own comes before its worker's. */
-export function timeoutOf({ fields }: StoredJob, worker: Definition): number | undefined {
+export function timeoutOf({ fields }: StoredJob, worker: Definition | undefined): number | undefined {
   const own = fields.timeout_ms;
-  return isSpan(own) ? Math.min(own, LONGEST_TIMEOUT) : (worker.features.timeout as number | undefined);
+  return isSpan(own) ? Math.min(own, LONGEST_TIMEOUT) : (worker?.features.timeout as number | undefined);
 }
 
 export function expiryOf({ fields }: StoredJob, worker: Definition | undefined): number | undefined {

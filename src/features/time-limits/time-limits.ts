@@ -10,6 +10,7 @@ import { expiryOf, timeoutOf } from './options.js';
 
 export const timeLimits: ExtensionFactory = ({ context }) => ({
   screen: { detains },
+  members: { timeout: ({ stored, worker }) => timeoutOf(stored, context.registry.find(worker)) },
   needsDueTime: (job) =>
     expiryOf(job, context.registry.find(job.workerName)) !== undefined && firstDueStamp(job) === undefined,
 });
@@ -24,14 +25,15 @@ function detains(task: Task, intake: Intake): boolean {
 function interruptAfter(ms: number, task: Task): RunWrapper {
   return async (run, slot) => {
     const deadline = performance.now() + ms;
-    const interrupt = () => slot.interrupt(task, timedOut(task.job.worker, ms));
-    const timer = setTimeout(interrupt, ms);
+    let timer = setTimeout(() => {
+      // A neighbour may have blocked the event loop, and kept from the job what it was waiting for.
+      const lateness = performance.now() - deadline;
+      timer = setTimeout(() => slot.interrupt(task, timedOut(task.job.worker, ms)), Math.min(lateness, ms));
+    }, ms);
     try {
       return await run();
     } finally {
       clearTimeout(timer);
-      // A job that blocks the event loop keeps the timer from firing.
-      if (performance.now() > deadline) interrupt();
     }
   };
 }

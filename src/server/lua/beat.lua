@@ -55,7 +55,10 @@ end
 
 extend_lease(identity, beat.lease)
 forgive_gap()
-redis.call("HDEL", process, "gaps")
+redis.call("HDEL", process, "gaps", "blame")
+for field, value in pairs(beat.ifEnded) do
+  redis.call("HSET", process, field, value)
+end
 pcall(write_profile)
 
 -- No feature's fault may cost a process its lease.

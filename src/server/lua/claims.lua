@@ -19,9 +19,8 @@ local function claim_key(identity, claim)
   return own .. "claim:" .. identity .. ":" .. claim
 end
 
-local function open_claim(identity, claim, jobs)
+local function list_claim(identity, claim)
   redis.call("ZADD", claims_key(identity), seconds(now), claim)
-  redis.call("RPUSH", claim_key(identity, claim), unpack(jobs))
 end
 
 local function close_claim(identity, claim)

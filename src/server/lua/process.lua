@@ -4,9 +4,13 @@
 -- Every process that may hold jobs, scored by the end of its lease.
 local leases = own .. "leases"
 
--- A hash: "lease", its length; "turn:CAPSULE", each capsule's last turn; "suspect", the one it is running;
--- "gaps", how many it has been forgiven since its last beat;
--- "amendments:TICKET", changes to a running job.
+-- A hash:
+--   lease                 its length
+--   gaps                  how many it has been forgiven since its last beat
+--   turn:CAPSULE          each capsule's last turn, and under failed:CAPSULE, how far one that failed has got
+--   amendments:TICKET     changes to a running job
+--   left                  someone has asked it to stop, so its end is no crash
+--   trial, blame          who a crash would be held against, by a turn and by a beat: see crashes.ts
 -- Recovery removes "lease" first, and from then on the process can change nothing.
 local function process_key(identity)
   return own .. "process:" .. identity

@@ -11,8 +11,11 @@ local SETS = { "retry", "schedule" }
 local MOST_JOBS = 500
 -- How long other schedulers leave a slice to the one that read it. This only spares work: a job moves once.
 local RESERVED_MS = 25
+-- For a job whose queue is another program's key. It must not keep back the jobs behind it.
+local RETRY_MS = 5000
 
 local identity, reservation = ARGV[1], own .. "promoting"
+local first_failure
 
 for at = 2, #ARGV, 4 do
   local set, job, queue, edited = prefix .. ARGV[at], ARGV[at + 1], ARGV[at + 2], ARGV[at + 3]
@@ -22,9 +25,17 @@ for at = 2, #ARGV, 4 do
     if string.sub(edited, -1) == ":" then
       edited = edited .. seconds(math.max(score, 0) * 1000) .. "}"
     end
-    place(queue == "" and job or edited, queue == "" and "dead" or "tail", queue)
-    redis.call("ZREM", set, job)
+    local is_placed, failure = pcall(place, queue == "" and job or edited, queue == "" and "dead" or "tail", queue)
+    if is_placed then
+      redis.call("ZREM", set, job)
+    else
+      redis.call("ZADD", set, seconds(now + RETRY_MS), job)
+      first_failure = first_failure or failure
+    end
   end
+end
+if first_failure then
+  error(first_failure, 0)
 end
 
 local wait, due = math.huge, {}
@@ -42,8 +53,8 @@ end
 redis.call("SET", reservation, identity, "PX", RESERVED_MS)
 for i, name in ipairs(SETS) do
   local count = redis.call("ZCOUNT", prefix .. name, "-inf", seconds(now))
-  local jobs = read_slice(math.min(count, MOST_JOBS), SLICE_BYTES / #SETS, function(skip, step)
-    return redis.call("ZRANGE", prefix .. name, skip, skip + step - 1)
+  local jobs = read_slice(math.min(count, MOST_JOBS), SLICE_BYTES / #SETS, function(index)
+    return redis.call("ZRANGE", prefix .. name, index, index)[1]
   end)
   due[i] = { name, jobs }
 end

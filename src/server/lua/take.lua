@@ -7,59 +7,59 @@
 local COIN = math.sqrt(2)
 
 -- A feature may keep some of a queue's jobs on a siding, and offer them again later:
---   due(turn) names the queues that have such jobs now; take(turn, queue, most, budget) returns some, and
---   whether there are more.
-local function oldest_jobs(turn, queue)
-  local budget, jobs, has_more = SLICE_BYTES * queue.share / turn.wanted, {}, queue.size > queue.length
-  if has_more then
-    -- Half each, so that neither a long queue nor a long siding starves the other.
-    local most = math.max(queue.share - queue.length, math.floor(queue.share / 2 + turn.number * COIN % 1))
-    jobs, has_more = hooks.sidings.take(turn, queue.name, most, budget)
+--   due(turn) names the queues that have such jobs now; take(turn, queue, most, budget) returns some, whether
+--   there are more, and what is left of the budget.
+local function take_from_siding(turn, queue, budget)
+  if queue.size == queue.length then
+    return {}, false, budget
   end
+  -- Half each, so that neither a long queue nor a long siding starves the other.
+  local most = math.max(queue.share - queue.length, math.floor(queue.share / 2 + turn.number * COIN % 1))
+  return hooks.sidings.take(turn, queue.name, most, budget)
+end
 
-  local listed = read_slice(math.min(queue.share - #jobs, queue.length), budget, function(skip, count)
-    local found = redis.call("LRANGE", queue.key, -skip - count, -skip - 1)
-    for i = 1, #found / 2 do
-      found[i], found[#found + 1 - i] = found[#found + 1 - i], found[i]
-    end
-    return found
+-- Returns the jobs that it claimed, whether it left any, and their bytes.
+local function claim_share(turn, queue, name)
+  local key, budget = claim_key(turn.identity, name), SLICE_BYTES * queue.share / turn.wanted
+  local jobs, has_more, left = take_from_siding(turn, queue, budget)
+  if #jobs > 0 then
+    redis.call("RPUSH", key, unpack(jobs))
+  end
+  local listed, bytes = read_slice(left > 0 and math.min(queue.share - #jobs, queue.length) or 0, left, function()
+    return redis.call("LMOVE", queue.key, key, "RIGHT", "RIGHT")
   end)
+  has_more = has_more or queue.length > #listed
   if #jobs == 0 then
-    return listed, #listed, has_more
+    return listed, has_more, bytes
   end
   for _, job in ipairs(listed) do
     jobs[#jobs + 1] = job
   end
-  return jobs, #listed, has_more
+  return jobs, has_more, budget - left + bytes
 end
 
--- Returns the jobs that it claimed, and whether it left any.
-local function claim_share(turn, queue, name)
-  if queue.share == 0 then
-    return {}, true
-  end
-  local jobs, listed, has_more = oldest_jobs(turn, queue)
-  if #jobs > 0 then
-    open_claim(turn.identity, name, jobs)
-  end
-  if listed > 0 then
-    redis.call("LTRIM", queue.key, 0, -listed - 1)
-  end
-  return jobs, has_more or queue.length > listed
-end
-
--- Returns "drained" or "more", and the claims.
-local function claim_jobs(turn)
+-- Adds to `claims`, and returns "drained" or "more".
+local function claim_jobs(turn, claims)
   local waiting = find_waiting(turn.queues.names, turn.queues.weights, hooks.sidings and hooks.sidings.due(turn) or {})
   local share_out = turn.queues.strict and share_in_order or share_by_weight
   share_out(waiting, turn.wanted, turn.number)
 
-  local status, claims = "drained", {}
-  for _, queue in ipairs(waiting) do
+  local status, bytes_left, at = "drained", SLICE_BYTES, 1
+  -- One huge job can use up a turn, so queues take turns to go first. Their claims keep the given order.
+  local first = turn.queues.strict and 0 or math.floor(turn.number * COIN % 1 * #waiting)
+  for i = first, first + #waiting - 1 do
+    local queue = waiting[i % #waiting + 1]
+    at = i == #waiting and 1 or at
     local name = string.format("%s:%d:%s", turn.capsule, turn.number, queue.name)
-    local jobs, has_more = claim_share(turn, queue, name)
+    local jobs, has_more, bytes = {}, true, 0
+    if queue.share > 0 and bytes_left > 0 then
+      jobs, has_more, bytes = claim_share(turn, queue, name)
+    end
+    bytes_left = bytes_left - bytes
     if #jobs > 0 then
-      claims[#claims + 1] = { name, jobs }
+      list_claim(turn.identity, name)
+      table.insert(claims, at, { name, jobs })
+      at = at + 1
     end
     if has_more then
       status = "more"
@@ -73,5 +73,5 @@ local function claim_jobs(turn)
       break
     end
   end
-  return status, claims
+  return status
 end

@@ -4,6 +4,7 @@
 --   "drained" or "more"  as the queues are now empty or not, with this turn's claims. So does a resend.
 --   "rewound"            Redis has lost turns, and nothing was done: the last it knows, and all its claims.
 --   "refused"            the turn is stale, or the process has been recovered.
+-- A turn that fails, say on another program's key, notes how far it got. Its next try goes on from there.
 --#include take.lua
 --#include ../../features/turn-hooks.lua
 
@@ -13,7 +14,7 @@ local LAST_FIXED_ARGUMENT = 2
 
 local turn, settlement = cjson.decode(ARGV[1]), cjson.decode(ARGV[2])
 local identity = turn.identity
-local process, turn_field = process_key(identity), "turn:" .. turn.capsule
+local process, turn_field, failure_field = process_key(identity), "turn:" .. turn.capsule, "failed:" .. turn.capsule
 
 local function read_claims(names)
   local claims = {}
@@ -38,6 +39,9 @@ local function settle_finished()
   end
   for _, claim in ipairs(settlement.closed) do
     close_claim(identity, claim)
+  end
+  if settlement.trial then
+    redis.call("HSET", process, "trial", settlement.trial)
   end
 end
 
@@ -71,7 +75,7 @@ local function count(name, amount)
   end
 end
 
-local lease, last_record = unpack(redis.call("HMGET", process, "lease", turn_field))
+local lease, last_record, last_failure = unpack(redis.call("HMGET", process, "lease", turn_field, failure_field))
 local last_number = tonumber(string.match(last_record or "0", "%d+"))
 
 if not lease or last_number > turn.number then
@@ -83,28 +87,48 @@ elseif last_number ~= turn.previous then
   return { "rewound", last_number, read_claims(redis.call("ZRANGE", claims_key(identity), 0, -1)) }
 end
 
-local record = { time = time[1] .. string.format("%06d", time[2]), claims = {}, answers = {} }
+local progress = last_failure and cjson.decode(last_failure)
+if not progress or progress.number ~= turn.number then
+  local record = { time = time[1] .. string.format("%06d", time[2]), claims = {}, answers = {} }
+  progress = { number = turn.number, errands = 0, record = record }
+elseif progress.try >= turn.try then
+  return redis.error_reply(progress.error)
+end
+local record, status, claims = progress.record, "more", read_claims(progress.record.claims)
+
+local function take_turn()
+  for i = progress.errands + 1, #settlement.errands do
+    record.answers[settlement.errands[i].name] = run_errand(settlement.errands[i])
+    progress.errands = i
+  end
+  if not progress.isSettled then
+    amend_running()
+    settle_finished()
+    progress.isSettled = true
+  end
+  -- A later try claims nothing: the errands that claims rely on do not run again.
+  if turn.queues and not progress.try then
+    status = claim_jobs(turn, claims)
+  end
+end
 
 extend_lease(identity, lease)
-for _, errand in ipairs(settlement.errands) do
-  record.answers[errand.name] = run_errand(errand)
-end
-amend_running()
-settle_finished()
-if settlement.suspect then
-  redis.call("HSET", process, "suspect", settlement.suspect)
-end
-
-local status, claims = "more", {}
-if turn.queues then
-  status, claims = claim_jobs(turn)
-end
+local is_done, failure = pcall(take_turn)
 for _, hook in ipairs(hooks.after_turn) do
-  hook(turn)
+  local is_hook_done, hook_failure = pcall(hook, turn)
+  is_done, failure = is_done and is_hook_done, failure or hook_failure
 end
-
 for i, claim in ipairs(claims) do
   record.claims[i] = claim[1]
+end
+if not is_done then
+  progress.try, progress.error = turn.try, error_text(failure)
+  redis.call("HSET", process, failure_field, cjson.encode(progress))
+  return redis.error_reply(progress.error)
+end
+
+if last_failure then
+  redis.call("HDEL", process, failure_field)
 end
 record = cjson.encode(record)
 redis.call("HSET", process, turn_field, string.format("%d ", turn.number) .. record)

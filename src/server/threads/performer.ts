@@ -11,6 +11,7 @@ import { perform } from '../perform.js';
 import type { JobHome } from '../running-job.js';
 import { notRunning, RunningJob } from '../running-job.js';
 import type { Runtime } from '../runtime.js';
+import { inOwnScope } from '../scope.js';
 import { missingWorker } from './blueprint.js';
 import type { Channel } from './channel.js';
 import { type PackedError, unpackError } from './portable.js';
@@ -91,12 +92,14 @@ export class Performer implements ThreadSide {
 
   async retryIn(): Promise<Duration | undefined> {
     const failure = this.#failure;
-    return (await failure?.worker.retryIn?.(failure.job.attempt, failure.error)) ?? undefined;
+    return (
+      (await inOwnScope(() => failure?.worker.retryIn?.(failure.job.attempt, failure.error))) ?? undefined
+    );
   }
 
   async retriesExhausted(): Promise<void> {
     const failure = this.#failure;
-    await failure?.worker.retriesExhausted?.(failure.job, failure.error);
+    await inOwnScope(() => failure?.worker.retriesExhausted?.(failure.job, failure.error));
   }
 
   close(): Promise<void> {

@@ -3,6 +3,7 @@ import { SECOND } from '../../support/duration.js';
 import { YardmasterError } from '../../support/errors.js';
 import { within } from '../../support/sleeper.js';
 import { toError } from '../../support/thrown.js';
+import { type ProgramFailure, programFailure } from '../child-programs.js';
 import type { ServerContext } from '../context.js';
 import { judge, type Verdict } from '../retry.js';
 import type { Around, Runner } from '../runner.js';
@@ -85,6 +86,10 @@ export class ThreadRunner implements Runner {
     return this.#attend(task, thread, () =>
       judge({ ...task, worker }, thrown, clock.now(), config.maxRetries),
     );
+  }
+
+  programFailure(thrown: unknown): ProgramFailure | undefined {
+    return programFailure(thrown);
   }
 
   async stop(): Promise<void> {

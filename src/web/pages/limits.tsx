@@ -22,11 +22,7 @@ export const limitsPage: Page = async ({ admin }) => {
 };
 
 const COLUMNS: Column<LimitedKey>[] = [
-  {
-    label: 'Of',
-    cell: ({ kind, owner }) =>
-      kind === 'rule' ? <a href="rules">Rule {owner}</a> : <WorkerLink name={owner} />,
-  },
+  { label: 'Of', cell: ownerLink },
   { label: 'Key', kind: 'text', cell: ({ key }) => key !== null && <code>{key}</code> },
   { label: 'State', cell: state },
   figure('In use', use),
@@ -36,11 +32,18 @@ const COLUMNS: Column<LimitedKey>[] = [
     cell: ({ used, limit }) => Boolean(limit) && <Bar parts={{ share: used / (limit ?? 1) }} />,
   },
   figure('Waiting', ({ kind, owner, waiting }) => (
-    <a href={link('jobs', { state: 'waiting', worker: kind !== 'rule' && owner })}>{count(waiting)}</a>
+    <a href={link('jobs', { state: 'waiting', worker: kind !== 'rule' && kind !== 'cron' && owner })}>
+      {count(waiting)}
+    </a>
   )),
   figure('Oldest wait', ({ waiting, oldestWait }) => span(waiting > 0 ? oldestWait : null)),
   minorFigure('Opens', ({ blockedUntil }) => <Time at={blockedUntil} />),
 ];
+
+function ownerLink({ kind, owner }: LimitedKey) {
+  if (kind === 'cron') return <a href="cron">Cron {owner}</a>;
+  return kind === 'rule' ? <a href="rules">Rule {owner}</a> : <WorkerLink name={owner} />;
+}
 
 function state({ kind, limit, isFull }: LimitedKey) {
   if (limit === null) return <Badge>lifted</Badge>;

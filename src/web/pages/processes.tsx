@@ -67,14 +67,16 @@ const JOBS: Column<Running>[] = [
   { label: 'Arguments', kind: 'text', cell: ({ args }) => <Arguments args={args} /> },
   { label: 'Process', isMinor: true, cell: ({ process }) => <code>{process}</code> },
   figure('Running for', ({ runningFor }) => span(runningFor)),
+  { label: '', cell: ({ isOverrunning }) => isOverrunning && <Badge tone="bad">aborted, runs on</Badge> },
 ];
 
 function nameOf({ hostname, pid }: ProcessInfo): string {
   return `${hostname}:${pid}`;
 }
 
-function state({ stalledFor, isQuiet }: ProcessInfo) {
+function state({ stalledFor, isQuiet, overrunning }: ProcessInfo) {
   if (stalledFor > 0) return <Badge tone="bad">blocked for {span(stalledFor)}</Badge>;
+  if (overrunning > 0 && !isQuiet) return <Badge tone="warn">{count(overrunning)} aborted, running on</Badge>;
   return isQuiet ? <Badge tone="warn">quiet</Badge> : <Badge>serving</Badge>;
 }
 

@@ -1,0 +1,94 @@
+// What a job remembers of the crashes that it was present at. Most of those are a neighbour's doing, so they count
+// towards its death only if something singled it out, or if there were very many.
+import { StoredJob } from '../job/payload.js';
+import { SECOND } from '../support/duration.js';
+import { YardmasterError } from '../support/errors.js';
+import { type Amendments, amended, type Move, type Ticket, TO_HEAD } from './claim.js';
+import { ticketName } from './settlement.js';
+
+/** After this many, a job is tried alone. */
+export const SUSPECT_AFTER = 2;
+/** After this many, jobs that keep crashing together are put off by random and growing times, to part them. */
+const PARTED_AFTER = 10;
+const MOST_CRASHES = 25;
+
+/** The counts of crashes that singled a job out. */
+const STRIKE_FIELDS = { alone: 'lone_crashes', traced: 'traced_crashes' } as const;
+
+export type Evidence = keyof typeof STRIKE_FIELDS;
+
+/** Who a crash is held against: some evidence and the name of a ticket, or nobody. */
+export type Blame = `${Evidence} ${string}` | 'nobody';
+
+/** The edits that make a job forget its crashes. */
+export const NO_CRASHES = {
+  crashes: undefined,
+  crashed_at: undefined,
+  lone_crashes: undefined,
+  traced_crashes: undefined,
+};
+
+export function blameOn(ticket: Ticket, evidence: Evidence): Blame {
+  return `${evidence} ${ticketName(ticket)}`;
+}
+
+export function crashesOf(job: StoredJob): number {
+  return job.integer('crashes') ?? 0;
+}
+
+export function strikesOf(job: StoredJob): number {
+  return (job.integer('lone_crashes') ?? 0) + (job.integer('traced_crashes') ?? 0);
+}
+
+/** Amends the ticket of a job that was present at a crash, and returns where it goes. `at` is in milliseconds. */
+export function countCrash(ticket: Ticket, blame: Blame | undefined, at: number): Move {
+  const job = StoredJob.skim(Buffer.from(amended(ticket) ?? ticket.bytes));
+  const evidence = (['alone', 'traced'] as const).find((each) => blame === blameOn(ticket, each));
+  const isExplained = !evidence && blame?.startsWith('traced');
+  if (!(job instanceof StoredJob) || isExplained) return TO_HEAD;
+
+  const crashes = crashesOf(job) + 1;
+  const counts: Record<string, string> = { crashes: String(crashes), crashed_at: (at / SECOND).toFixed(3) };
+  for (const [kind, field] of Object.entries(STRIKE_FIELDS)) {
+    const strikes = (job.integer(field) ?? 0) + Number(kind === evidence);
+    if (strikes > 0) counts[field] = String(strikes);
+  }
+  ticket.amendments = { ...ticket.amendments, ...counts };
+  if (crashes < PARTED_AFTER || crashes >= MOST_CRASHES || evidence) return TO_HEAD;
+
+  ticket.tied ??= job.tied;
+  const delay = Math.ceil(Math.random() * 2 ** (crashes - PARTED_AFTER) * SECOND);
+  return { to: 'schedule', delay, json: job.with({ queue: ticket.claim.queue }) };
+}
+
+/** A cursor other than the one that the run began with is progress, and clears all but traced crashes. */
+export function crashesAtCheckpoint(job: StoredJob, cursor: string): Amendments {
+  if (!crashesOf(job)) return {};
+  const isProgress = cursor !== JSON.stringify(job.fields.cursor);
+  const kept = (field: string) => String(isProgress ? 0 : (job.integer(field) ?? 0));
+  return { crashes: kept('crashes'), lone_crashes: kept('lone_crashes') };
+}
+
+/** How many crashes the job has had beyond its last. Negative while it may run again. */
+export function crashesPastLimit(job: StoredJob, maxCrashes: number): number {
+  return Math.max(
+    strikesOf(job) - maxCrashes,
+    crashesOf(job) - Math.max(MOST_CRASHES, maxCrashes + SUSPECT_AFTER),
+  );
+}
+
+/** The edits for the dead set, from which any tool may send the job back. */
+export function crashesAtDeath(job: StoredJob): Record<string, number | undefined> {
+  return { ...NO_CRASHES, crashes: Math.min(crashesOf(job), PARTED_AFTER) };
+}
+
+export function crashError(job: StoredJob, maxCrashes: number): YardmasterError {
+  const finding =
+    strikesOf(job) >= maxCrashes
+      ? `The process crashed ${strikesOf(job)} times while this job ran alone, or of an error that came from it.`
+      : `The process crashed ${crashesOf(job)} times while it held this job, and the job made no progress.`;
+  return new YardmasterError(
+    'PROCESS_CRASHED',
+    `${finding} Look for a call that exits, runs out of memory or blocks for ever, or a promise that nothing awaits.`,
+  );
+}

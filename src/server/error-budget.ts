@@ -1,0 +1,57 @@
+import { type Edits, StoredJob } from '../job/payload.js';
+import type { Connection } from '../store/connection.js';
+import type { RedisError } from '../store/redis-error.js';
+import { SECOND } from '../support/duration.js';
+import { within } from '../support/sleeper.js';
+import { summarize } from '../support/thrown.js';
+import { errorFields } from './error-fields.js';
+import hasRoom from './lua/has-room.lua.js';
+import type { Verdict } from './retry.js';
+
+/** Redis is asked again after this many characters of errors, or this long. */
+const CHARACTERS_PER_LOOK = 128 * 1024;
+const LOOK_INTERVAL = SECOND;
+/** An outcome does not wait for a Redis that is away. */
+const LONGEST_LOOK = SECOND / 4;
+const SHORT_MESSAGE = 100;
+
+/** Failures are written even when Redis is full, as no job may be lost. Their errors are then cut short. */
+export class ErrorBudget {
+  #isFull = false;
+  #charactersLeft = 0;
+  #lookedAt = 0;
+  #look: Promise<unknown> | undefined;
+
+  constructor(private readonly connection: Connection) {}
+
+  async fit(stored: StoredJob, verdict: Verdict, now: number): Promise<Verdict> {
+    const { move, error } = verdict;
+    if (!error) return verdict;
+    this.#charactersLeft -= move.json ? Math.max(move.json.length - stored.json.length, 0) : 0;
+    if (this.#charactersLeft <= 0 || performance.now() > this.#lookedAt + LOOK_INTERVAL) {
+      this.#look ??= this.#askRedis();
+      await this.#look;
+    }
+    if (!this.#isFull) return verdict;
+
+    const storedError = shortened(error);
+    const edits: Edits = errorFields(stored, storedError, now);
+    const json = move.json && new StoredJob(move.json, stored.fields).with(edits);
+    return { error, storedError, move: { ...move, json } };
+  }
+
+  async #askRedis(): Promise<void> {
+    const asking = this.connection.run(hasRoom, []).then(
+      () => false,
+      ({ message }: RedisError) => message.includes('OOM'),
+    );
+    if (await within(LONGEST_LOOK, asking)) this.#isFull = await asking;
+    [this.#charactersLeft, this.#lookedAt, this.#look] = [CHARACTERS_PER_LOOK, performance.now(), undefined];
+  }
+}
+
+function shortened(error: Error): Error {
+  const { name, message, code } = summarize(error);
+  const short = message.length > SHORT_MESSAGE ? `${message.slice(0, SHORT_MESSAGE)}…` : message;
+  return Object.assign(new Error(short), { name, code });
+}

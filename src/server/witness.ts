@@ -1,0 +1,40 @@
+import type { Ticket } from './claim.js';
+import { type Blame, blameOn, countCrash } from './crashes.js';
+import type { Host } from './extension.js';
+import { isTraced, origin } from './scope.js';
+import type { Suspects } from './suspects.js';
+
+/** Says who is to blame for an uncaught error or an exit. Call it from that event, whose scope is the culprit's. */
+export function findBlame({ capsules, context }: Host, suspects: Suspects): Blame {
+  const culprit = origin.value;
+  if (culprit) return blameOn(culprit.ticket, 'traced');
+  if (context.overruns.size > 0) return 'nobody';
+  if (suspects.onTrial) return blameOn(suspects.onTrial, 'alone');
+  const [only, ...others] = capsules.flatMap(({ manager }) => manager.tasks);
+  return only && others.length === 0 && !isTraced(only) ? blameOn(only.ticket, 'alone') : 'nobody';
+}
+
+/** For a process that outlives its crash for a while. The count goes with each job, whichever way that leaves. */
+export function countCrashHere({ capsules, context }: Host, blame: Blame): void {
+  for (const { manager, fetch } of capsules) {
+    const present: Ticket[] = [...manager.tasks.map(({ ticket }) => ticket), ...fetch.leavingTickets];
+    for (const ticket of new Set(present)) {
+      countCrash(ticket, blame, context.clock.now());
+      if (ticket.amendments && !ticket.isSettled) fetch.settlementFor(ticket).amend(ticket, {});
+    }
+  }
+}
+
+const lastWords = new Set<() => void>();
+
+function sayAll(): void {
+  for (const listener of lastWords) listener();
+}
+
+/** Calls `listener` if the process exits. All servers share one, as Node warns of many. Returns its remover. */
+export function beforeExit(listener: () => void): () => void {
+  if (lastWords.add(listener).size === 1) process.on('exit', sayAll);
+  return () => {
+    if (lastWords.delete(listener) && lastWords.size === 0) process.off('exit', sayAll);
+  };
+}
