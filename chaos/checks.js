@@ -1,8 +1,6 @@
 // Holds a finished run against the guarantees.
-import { causeForRepeat } from './leases.js';
+import { causeForRepeat, wasStalled } from './leases.js';
 import { WORKLOADS } from './workloads.js';
-
-const MAX_CRASHES = 3;
 
 /** Returns the violations, as sentences, and some figures. `dead` is the dead set's entries. */
 export function audit({ ledger, site, dead, leftovers }) {
@@ -28,8 +26,11 @@ export function audit({ ledger, site, dead, leftovers }) {
     count('runs', runs.length);
     if (written === 'no' && runs.length > 0) violations.push(`job ${id} was reported not written, yet ran`);
 
-    if (job.dead) count(wasPoison(job) ? 'dead after three crashes' : 'dead after its retries');
-    if ((written === 'yes' || runs.length > 0) && !wasPoison(job) && !isDone(job)) {
+    const diedOfCrashes = job.dead?.error_message?.includes('crashed');
+    if (job.dead) count(diedOfCrashes ? 'dead of crashes' : 'dead after its retries');
+    if (diedOfCrashes && !isPoison(job)) {
+      violations.push(`job ${id} was blameless, and died: ${job.dead.error_message}`);
+    } else if ((written === 'yes' || runs.length > 0) && !isDone(job)) {
       count('lost');
       violations.push(job.dead ? `job ${id} died: ${job.dead.error_message}` : `job ${id} was lost`);
     }
@@ -46,8 +47,14 @@ export function audit({ ledger, site, dead, leftovers }) {
       violations.push(`${name}: ${broken}`);
   }
   for (const key of leftovers) violations.push(`the key ${key} was left over`);
-  for (const { name, endedBy, hasEndedWell } of site.members) {
-    if (endedBy !== 'failing to start' && !hasEndedWell) violations.push(`${name} crashed`);
+  const poisons = [...ledger.jobs.values()].filter(isPoison);
+  const poisoned = new Set(poisons.flatMap(({ runs }) => runs.map(({ process }) => process)));
+  for (const member of site.members) {
+    const { name, endedBy, hasEndedWell } = member;
+    if (endedBy !== 'failing to start' && !hasEndedWell && !poisoned.has(name))
+      violations.push(`${name} crashed`);
+    if (wasStalled(member, site.outages))
+      violations.push(`${name} stopped beating while nobody read its output`);
   }
   return { violations, figures };
 }
@@ -57,9 +64,8 @@ function isDone(job) {
   return workload.isDone?.(job) ?? (!job.dead && job.runs.some(({ outcome }) => outcome === 'succeeded'));
 }
 
-/** A job that happens to be present at three crashes cannot be told from one that causes them. */
-function wasPoison({ dead }) {
-  return dead?.crashes >= MAX_CRASHES && dead.error_message.includes('crashed');
+function isPoison({ offer }) {
+  return offer.workload === 'poison';
 }
 
 /** Yields a cause, or undefined, for each run of an attempt but one. That one needs none. */

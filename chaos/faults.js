@@ -1,6 +1,7 @@
 // What goes wrong. Faults of one lane follow each other, and the lanes overlap.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LEASE } from './leases.js';
+import { now } from './ledger.js';
 import { Random } from './random.js';
 
 /** From a blip to longer than a lease, and than an enqueue waits. */
@@ -26,6 +27,17 @@ export const FAULTS = {
     process.kill('SIGCONT');
   }),
 
+  'stalled-log': fault('process', async (site, random) => {
+    const member = random.pick(site.living('server'));
+    member.process.stdout.pause();
+    await record(member.stalls, sleep(2 * LEASE));
+    member.process.stdout.resume();
+  }),
+
+  poison: fault('job', (site) => site.poison('Killer')),
+
+  'stray-rejection': fault('job', (site) => site.poison('Stray')),
+
   cut: fault('network', (site, random) => partition(site, random, 'refusing')),
 
   silence: fault('network', (site, random) => partition(site, random, 'silent')),
@@ -36,25 +48,41 @@ export const FAULTS = {
 
   'redis-restart': fault('redis', async (site, random) => {
     await site.redisServer.stop(random.pick(['SIGTERM', 'SIGKILL']));
-    await site.outage(aWhile(random));
+    await record(site.outages, aWhile(random));
     await site.redisServer.start();
   }),
 
   'redis-pause': fault('redis', async (site, random) => {
     site.redisServer.child.kill('SIGSTOP');
-    await site.outage(aWhile(random));
+    await record(site.outages, aWhile(random));
     site.redisServer.child.kill('SIGCONT');
+  }),
+
+  // Its policy is volatile-lru, so it evicts every key that has a TTL, and then refuses enqueues.
+  'redis-full': fault('redis', async (site, random) => {
+    await site.redis.config('SET', 'maxmemory', 1);
+    await aWhile(random);
+    await site.redis.config('SET', 'maxmemory', 0);
   }),
 };
 
+/** Adds the times `{ from, to }` of a wait to a list. */
+async function record(periods, wait) {
+  const from = now();
+  await wait;
+  periods.push({ from, to: now() });
+}
+
 async function replace(site, member, signal) {
+  // A poison job may have been quicker.
+  if (member.endedBy) return;
   await Promise.all([member.end(signal), site.start(member.role)]);
 }
 
 async function partition(site, random, mode) {
-  const { proxy } = random.pick(site.living());
+  const { proxy, partitions } = random.pick(site.living());
   proxy.partition(mode);
-  await aWhile(random);
+  await record(partitions, aWhile(random));
   proxy.restore();
 }
 

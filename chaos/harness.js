@@ -3,7 +3,6 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { Yardmaster } from 'yardmaster';
 import { leftovers } from '../test/support/leftovers.js';
 import { audit } from './checks.js';
 import { wreakHavoc } from './havoc.js';
@@ -15,7 +14,7 @@ const DIST = fileURLToPath(new URL('../dist', import.meta.url));
 const SERVERS = 3;
 const PRODUCERS = 2;
 /** With no progress for this long, whatever remains in Redis is stranded. */
-const DRAIN_PATIENCE = 15_000;
+const DRAIN_PATIENCE = 20_000;
 
 /**
  * One run: load and faults for `minutes`, or until `jobs` are acknowledged, and in any case until each fault
@@ -32,8 +31,9 @@ export async function runChaos({ seed, minutes, jobs, rate, faults, dist = DIST,
     const struck = await wreakHavoc(site, { seed, faults, isEnough, signal, log });
 
     await stopAll(site, 'producer');
-    await calm(site);
+    for (const workload of WORKLOADS.values()) await workload.calm?.(site.app);
     await drain(site);
+    await Promise.all(site.restarts);
     await stopAll(site, 'server');
     const seconds = Math.round((now() - start) / 1000);
 
@@ -56,17 +56,11 @@ function stopAll(site, role) {
   return Promise.all(site.living(role).map((member) => member.end('SIGTERM')));
 }
 
-async function calm(site) {
-  const app = new Yardmaster({ redis: site.redisServer.url, logger: false });
-  for (const workload of WORKLOADS.values()) await workload.calm?.(app);
-  await app.close();
-}
-
 /** Waits until Redis holds nothing but the living servers' own records. */
 async function drain(site) {
   let progress = { at: now() };
   while (now() - progress.at < DRAIN_PATIENCE) {
-    const identities = site.living('server').map(({ leases }) => leases.at(-1).identity);
+    const identities = site.living('server').map(({ leases }) => leases.at(-1)?.identity);
     const records = identities.flatMap((id) => [
       id,
       `${id}:work`,

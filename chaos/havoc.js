@@ -4,7 +4,7 @@ import { now } from './ledger.js';
 import { Random } from './random.js';
 
 /** The shortest and the longest calm before each fault of a lane, in milliseconds. */
-const LANES = { process: [200, 1500], network: [200, 1000], redis: [2000, 8000] };
+const LANES = { process: [200, 1500], network: [200, 1000], redis: [2000, 8000], job: [1000, 20_000] };
 
 /** Goes on until `isEnough()` and each of `faults` has struck. Resolves to how often each did. */
 export async function wreakHavoc(site, { seed, faults = Object.keys(FAULTS), isEnough, signal, log }) {
@@ -20,6 +20,7 @@ export async function wreakHavoc(site, { seed, faults = Object.keys(FAULTS), isE
       for (const until = now() + random.between(...calm); now() < until && !isOver(); ) await sleep(50);
       if (isOver()) return;
       log?.(`${((now() - start) / 1000).toFixed(1)} s, ${site.acknowledged} jobs: ${name}`);
+      await site.hasServers();
       await FAULTS[name].strike(site, random);
       struck[name]++;
     }

@@ -15,10 +15,11 @@ export function watchLeases(proxy) {
     const identity = name === 'beat' ? args[0] : JSON.parse(args[0]).identity;
     let lease = leases.find((known) => known.identity === identity);
     if (!lease) {
-      lease = { identity, since: now(), renewedAt: sentAt, lastTurn: 0, turnTimes: [] };
+      lease = { identity, since: now(), renewedAt: sentAt, lastTurn: 0, turnTimes: [], beatTimes: [] };
       leases.push(lease);
     }
     if (name === 'beat') {
+      lease.beatTimes.push(sentAt);
       if (!JSON.parse(reply).recovered) lease.renewedAt = sentAt;
     } else if (reply[0] !== 'refused' && reply[1] > lease.lastTurn) {
       lease.lastTurn = reply[1];
@@ -35,7 +36,19 @@ export function causeForRepeat(run, { leases, endedBy }, outages) {
   // One turn may have been on its way when the run ended. The one after that told Redis the outcome.
   if (run.outcome !== 'aborted' && lease.turnTimes.at(-2) > run.end) return undefined;
   if (next) return wasCutOff(lease.renewedAt, next.since, outages) ? 'cut off for a lease' : undefined;
-  return { SIGKILL: 'killed', SIGTERM: 'shut down' }[endedBy];
+  return { SIGKILL: 'killed', SIGTERM: 'shut down', itself: 'ended by a poison job' }[endedBy];
+}
+
+/** Whether a server beat too rarely while nobody read its output, with nothing else in its way. */
+export function wasStalled({ leases, stalls, partitions }, outages) {
+  const beats = leases.flatMap(({ beatTimes }) => beatTimes);
+  return stalls.some(({ from, to }) => {
+    const isExcused = [...partitions, ...outages].some(
+      (other) => other.from - LEASE < to && other.to + LEASE > from,
+    );
+    const wasAlive = beats[0] < from && beats.at(-1) > to;
+    return wasAlive && !isExcused && !beats.some((time) => time > from + LEASE / 2 && time < to);
+  });
 }
 
 /** Whether a whole lease passed between these times while Redis was there, blips aside. */

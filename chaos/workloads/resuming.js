@@ -31,7 +31,7 @@ export function produce({ workers: Resuming, offer }) {
         if (result !== id) throw new Error(`job ${id} gave the result ${result}`);
       },
       (error) => {
-        if (error.code !== 'CLOSED' && !/killed by crashes/.test(error.message)) throw error;
+        if (error.code !== 'CLOSED') throw error;
       },
     );
   });

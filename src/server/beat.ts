@@ -31,10 +31,11 @@ export type Echo =
       answers: Answers;
     };
 
+/** A process that is `joining` gives the identity of its last lease, or '' if this is its first. */
 export async function beat(
   connection: Connection,
   { identity, ...report }: Report,
-  joining = false,
+  joining?: string,
 ): Promise<Echo> {
   const details = JSON.stringify({ ...report, joining, format: String(FORMAT_VERSION) });
   return JSON.parse(String(await connection.run(beatScript, [identity, details])));

@@ -12,10 +12,8 @@ export const SUSPECT_AFTER = 2;
 const PARTED_AFTER = 10;
 const MOST_CRASHES = 25;
 
-/** The counts of crashes that singled a job out. */
-const STRIKE_FIELDS = { alone: 'lone_crashes', traced: 'traced_crashes' } as const;
-
-export type Evidence = keyof typeof STRIKE_FIELDS;
+/** What singles a job out: it ran alone, or the error came from its code. */
+export type Evidence = 'alone' | 'traced';
 
 /** Who a crash is held against: some evidence and the name of a ticket, or nobody. */
 export type Blame = `${Evidence} ${string}` | 'nobody';
@@ -36,24 +34,39 @@ export function crashesOf(job: StoredJob): number {
   return job.integer('crashes') ?? 0;
 }
 
-export function strikesOf(job: StoredJob): number {
-  return (job.integer('lone_crashes') ?? 0) + (job.integer('traced_crashes') ?? 0);
+/** The processes that ended while the job ran alone in them. */
+export function loneCrashesOf({ fields }: StoredJob): unknown[] {
+  return Array.isArray(fields.lone_crashes) ? fields.lone_crashes : [];
 }
 
-/** Amends the ticket of a job that was present at a crash, and returns where it goes. `at` is in milliseconds. */
-export function countCrash(ticket: Ticket, blame: Blame | undefined, at: number): Move {
+/** How many crashes have singled the job out. */
+export function strikesOf(job: StoredJob): number {
+  return loneCrashesOf(job).length + (job.integer('traced_crashes') ?? 0);
+}
+
+export interface Crash {
+  readonly identity: string;
+  /** In milliseconds. */
+  readonly at: number;
+  readonly blame: Blame | undefined;
+}
+
+/** Amends the ticket of a job that was present at a crash, and returns where it goes. */
+export function countCrash(ticket: Ticket, { identity, at, blame }: Crash): Move {
   const job = StoredJob.skim(Buffer.from(amended(ticket) ?? ticket.bytes));
   const evidence = (['alone', 'traced'] as const).find((each) => blame === blameOn(ticket, each));
   const isExplained = !evidence && blame?.startsWith('traced');
   if (!(job instanceof StoredJob) || isExplained) return TO_HEAD;
 
   const crashes = crashesOf(job) + 1;
-  const counts: Record<string, string> = { crashes: String(crashes), crashed_at: (at / SECOND).toFixed(3) };
-  for (const [kind, field] of Object.entries(STRIKE_FIELDS)) {
-    const strikes = (job.integer(field) ?? 0) + Number(kind === evidence);
-    if (strikes > 0) counts[field] = String(strikes);
-  }
-  ticket.amendments = { ...ticket.amendments, ...counts };
+  const traced = (job.integer('traced_crashes') ?? 0) + Number(evidence === 'traced');
+  ticket.amendments = {
+    ...ticket.amendments,
+    crashes: String(crashes),
+    crashed_at: (at / SECOND).toFixed(3),
+    ...(evidence === 'alone' && { lone_crashes: JSON.stringify([...loneCrashesOf(job), identity]) }),
+    ...(traced > 0 && { traced_crashes: String(traced) }),
+  };
   if (crashes < PARTED_AFTER || crashes >= MOST_CRASHES || evidence) return TO_HEAD;
 
   ticket.tied ??= job.tied;
@@ -64,9 +77,8 @@ export function countCrash(ticket: Ticket, blame: Blame | undefined, at: number)
 /** A cursor other than the one that the run began with is progress, and clears all but traced crashes. */
 export function crashesAtCheckpoint(job: StoredJob, cursor: string): Amendments {
   if (!crashesOf(job)) return {};
-  const isProgress = cursor !== JSON.stringify(job.fields.cursor);
-  const kept = (field: string) => String(isProgress ? 0 : (job.integer(field) ?? 0));
-  return { crashes: kept('crashes'), lone_crashes: kept('lone_crashes') };
+  if (cursor !== JSON.stringify(job.fields.cursor)) return { crashes: '0', lone_crashes: '[]' };
+  return { crashes: String(crashesOf(job)), lone_crashes: JSON.stringify(loneCrashesOf(job)) };
 }
 
 /** How many crashes the job has had beyond its last. Negative while it may run again. */

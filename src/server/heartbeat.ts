@@ -42,7 +42,7 @@ export class Heartbeat {
   async join(): Promise<boolean> {
     const host = (process.env.DYNO ?? hostname()).replace(/[^\w.-]/g, '_');
     const identity = `${host}:${process.pid}:${randomBytes(6).toString('hex')}`;
-    const echo = await beat(this.context.connection, this.#report(identity), true);
+    const echo = await beat(this.context.connection, this.#report(identity), this.identity);
     const lastEpoch = this.#epoch;
     this.identity = identity;
     if (!this.#isStopped) {

@@ -35,13 +35,10 @@ export async function emptyProcess(
     if (!next) return total;
 
     claim = new Claim(next);
-    const hasCrashed = status.toString() === 'crashed';
+    const crash = { identity, at: Number(leaseEnd), blame: blame?.toString() as Blame | undefined };
     moves = claim.tickets.map((ticket) => {
       ticket.amendments = JSON.parse(String(amendments[ticket.index])) ?? undefined;
-      return [
-        ticket,
-        hasCrashed ? countCrash(ticket, blame?.toString() as Blame, Number(leaseEnd)) : TO_HEAD,
-      ];
+      return [ticket, String(status) === 'crashed' ? countCrash(ticket, crash) : TO_HEAD];
     });
   }
 }

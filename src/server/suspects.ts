@@ -3,7 +3,14 @@ import { StoredJob } from '../job/payload.js';
 import { SECOND } from '../support/duration.js';
 import { Sleeper, within } from '../support/sleeper.js';
 import { type Ticket, TO_HEAD } from './claim.js';
-import { crashError, crashesOf, crashesPastLimit, SUSPECT_AFTER, strikesOf } from './crashes.js';
+import {
+  crashError,
+  crashesOf,
+  crashesPastLimit,
+  loneCrashesOf,
+  SUSPECT_AFTER,
+  strikesOf,
+} from './crashes.js';
 import type { Host } from './extension.js';
 import type { Intake, Screen } from './intake.js';
 import { judgeCrashes } from './retry.js';
@@ -108,8 +115,9 @@ export class Suspects implements Screen {
       const suspect = this.#takeLikeliest();
       if (!suspect) return this.#endTrials();
       const { task, intake } = suspect;
+      if (this.#isCondemned(task.stored) && (await this.#acquits(suspect))) continue;
       const hasRoom = this.host.capsules.some((each) => each.intake === intake && each.freeProcessors > 0);
-      if (hasRoom && this.#needsTrial(task.stored))
+      if (hasRoom && this.#sleeper === sleeper && this.#needsTrial(task.stored))
         await this.#timed(() => this.#try(suspect, tried, sleeper));
       else intake.giveBack(task);
     }
@@ -162,6 +170,20 @@ export class Suspects implements Screen {
     await sleeper.sleep(Math.max(length, LULL));
     if (this.#called === ticket) this.#called = undefined;
     if (this.onTrial === ticket) await this.#announce(intake, undefined, ticket.isSettled);
+  }
+
+  /** A process that came back was only cut off. Then the job goes back to its queue, without that strike. */
+  async #acquits({ task, intake }: Suspect): Promise<boolean> {
+    const { connection } = intake.context;
+    const identities = loneCrashesOf(task.stored);
+    if (identities.length === 0) return false;
+    const keys = identities.map((identity) => `${connection.prefix}yardmaster:survived:${identity}`);
+    const survived = await connection.call((redis) => redis.mget(keys)).catch(() => undefined);
+    if (survived && !survived.some(Boolean)) return false;
+    const crashed = identities.filter((_, index) => !survived?.[index]);
+    intake.fetch.settlementFor(task.ticket).amend(task.ticket, { lone_crashes: JSON.stringify(crashed) });
+    intake.giveBack(task);
+    return true;
   }
 
   /** Tells Redis who is on trial. */

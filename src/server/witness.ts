@@ -15,11 +15,12 @@ export function findBlame({ capsules, context }: Host, suspects: Suspects): Blam
 }
 
 /** For a process that outlives its crash for a while. The count goes with each job, whichever way that leaves. */
-export function countCrashHere({ capsules, context }: Host, blame: Blame): void {
+export function countCrashHere({ capsules, context, identity }: Host, blame: Blame): void {
+  const crash = { identity, at: context.clock.now(), blame };
   for (const { manager, fetch } of capsules) {
     const present: Ticket[] = [...manager.tasks.map(({ ticket }) => ticket), ...fetch.leavingTickets];
     for (const ticket of new Set(present)) {
-      countCrash(ticket, blame, context.clock.now());
+      countCrash(ticket, crash);
       if (ticket.amendments && !ticket.isSettled) fetch.settlementFor(ticket).amend(ticket, {});
     }
   }

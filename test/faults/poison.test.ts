@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { emptyProcess } from '../../dist/server/recovery.js';
 import { CLI } from '../support/cli.js';
-import { rubyJob } from '../support/control.js';
+import { rubyJob, untilAborted } from '../support/control.js';
 import { appFile, range, test } from './fleet.js';
 
 const POISON = appFile('poison');
@@ -183,3 +184,21 @@ test.concurrent.for([false, true])(
     expect(await redis.get('stat:failed')).toBeNull();
   },
 );
+
+test.concurrent('a job is not to blame for a server that was only cut off', async ({
+  app,
+  redis,
+  expect,
+}) => {
+  let runs = 0;
+  const Long = app.worker({ name: 'Long', perform: (job) => ++runs <= 3 && untilAborted(job) });
+  await Long.performAsync();
+  const server = await app.start({ lease: '1s', maxCrashes: 1 });
+
+  for (const run of [1, 2, 3]) {
+    await expect.poll(() => runs).toBe(run);
+    await emptyProcess(app.runtime.connection, server.identity, 'died');
+  }
+
+  await expect.poll(() => redis.mget('stat:processed', 'stat:failed')).toEqual(['1', null]);
+});

@@ -10,6 +10,8 @@
 -- Sidekiq's.
 local PROFILE_SECONDS = 60
 local MOST_RECOVERIES = 20
+-- How long Redis remembers that a process which was taken for dead had not crashed.
+local SURVIVAL_MS = 30 * 86400 * 1000
 
 local identity, beat = ARGV[1], cjson.decode(ARGV[2])
 local process, profile = process_key(identity), prefix .. identity
@@ -49,6 +51,10 @@ end
 
 if beat.joining then
   redis.call("HSET", process, "lease", beat.lease)
+  if beat.joining ~= "" then
+    redis.call("SET", own .. "survived:" .. beat.joining, "1")
+    expire_at(own .. "survived:" .. beat.joining, now + SURVIVAL_MS)
+  end
 elseif redis.call("HEXISTS", process, "lease") == 0 then
   return cjson.encode({ recovered = true })
 end
