@@ -4,8 +4,9 @@ import { expect } from 'vitest';
 import { BatchError, Fatal } from 'yardmaster';
 import { z } from 'zod';
 import { range, test } from './faults/fleet.js';
+import { fillOnce } from './support/control.js';
 import { latch } from './support/fixtures.js';
-import { leftovers } from './support/leftovers.js';
+import { expiryOf, leftovers } from './support/leftovers.js';
 
 const DAY = 86_400_000;
 const NONE = { total: 0, succeeded: 0, failed: 0, dropped: 0, pending: 0 };
@@ -46,8 +47,9 @@ async function retryDead(redis) {
 }
 
 async function daysLeft(redis) {
-  const keys = await redis.keys('yardmaster:batch[:e]*');
-  return new Set(await Promise.all(keys.map(async (key) => Math.round((await redis.pttl(key)) / DAY))));
+  const keys = await redis.keys(`yardmaster:batch:${'?'.repeat(24)}`);
+  const expiries = await Promise.all(keys.map((key) => expiryOf(redis, key)));
+  return new Set(expiries.map((expiry) => Math.round((expiry - Date.now()) / DAY)));
 }
 
 test('whatever becomes of the jobs, the right callbacks come once, with the counts', async ({
@@ -85,7 +87,7 @@ test('whatever becomes of the jobs, the right callbacks come once, with the coun
   }
 });
 
-test('a finished batch leaves one record, for a day', async ({ app, redis }) => {
+test('a finished batch leaves one record, for a day', async ({ app, newApp, redis }) => {
   const { Part, batch } = kit(app);
   const { id } = await batch([Part.job()], { description: 'One part' });
   await app.start();
@@ -103,6 +105,12 @@ test('a finished batch leaves one record, for a day', async ({ app, redis }) => 
   ]);
   await app.close();
   expect([await leftovers(redis), await daysLeft(redis)]).toEqual([[], new Set([1])]);
+
+  await redis.zadd('yardmaster:expiries', 1, `yardmaster:batch:${id}`);
+  const later = newApp();
+  expect(await later.admin.batch(id)).toBeNull();
+  await later.start();
+  await expect.poll(() => redis.keys('yardmaster:batch*')).toEqual([]);
 });
 
 test('a batch outlasts its jobs, however far off they are', async ({ app, redis }) => {
@@ -113,6 +121,65 @@ test('a batch outlasts its jobs, however far off they are', async ({ app, redis 
   await expect.poll(() => redis.zcard('dead')).toBe(1);
   await expect.poll(() => daysLeft(redis)).toEqual(new Set([680]));
 });
+
+test('a Redis that fills up evicts nothing of a batch', async ({ app, redis }) => {
+  const { Part, events, batch } = kit(app);
+  const { id } = await batch([Part.job('dies'), Part.set({ delay: '365d' }).job()]);
+  await fillOnce(redis);
+  await app.start();
+  await expect.poll(() => events(id)).toEqual(['death']);
+  await fillOnce(redis);
+  await app.admin.cancel((await redis.inSet('schedule'))[0].jid);
+
+  await expect.poll(() => events(id)).toEqual(['complete', 'death']);
+  expect(await app.admin.batches()).toMatchObject([{ id, failed: 1, dropped: 1 }]);
+});
+
+test('a batch that an earlier release stored loses its TTLs, and keeps its times', async ({ app, redis }) => {
+  const [id, due, expiry] = ['a'.repeat(24), Date.now() + 400 * DAY, Date.now() + 580 * DAY];
+  const [key, putOff] = [`yardmaster:batch:${id}`, 'yardmaster:batch-of:member'];
+  await redis.mset(range(3000).flatMap((n) => [`other:${n}`, n]));
+  await redis.hset(key, { description: '', createdAt: Date.now(), total: 1, lastDue: due });
+  await redis.sadd(`${key}:pending`, 'member');
+  await redis.set(putOff, id, 'PXAT', due);
+  await redis.zadd('yardmaster:batches', expiry, id);
+  for (const each of [key, `${key}:pending`, 'yardmaster:batches']) await redis.pexpireat(each, expiry);
+  await app.start();
+  await expect.poll(() => Promise.all([redis.ttl(key), redis.ttl(putOff)])).toEqual([-1, -1]);
+  await fillOnce(redis);
+
+  expect(await app.admin.batches()).toMatchObject([{ id, pending: 1, expiresAt: expiry }]);
+  expect(await expiryOf(redis, putOff)).toBe(due);
+});
+
+test.for([
+  ['its last job ends', ['complete', 'success'], ({ Part, batch }) => batch([Part.job()])],
+  ['a job dies', ['complete', 'death'], ({ Part, batch }) => batch([Part.job('dies')])],
+  ['it is sealed', ['complete', 'success'], ({ batch }) => batch([])],
+  [
+    'it is cancelled',
+    ['complete'],
+    async ({ Part, batch }, admin) => {
+      const made = await batch([Part.set({ queue: 'unserved' }).job()]);
+      await admin.cancelBatch(made.id);
+      return made;
+    },
+  ],
+])(
+  'callbacks that Redis refuses as %s are reported, and come later',
+  async ([, expected, make], { app, redis }) => {
+    const [tools, errors] = [kit(app), []];
+    app.on('error', ({ message }) => errors.push(message));
+    await redis.set('schedule', 'a string');
+    const { id } = await make(tools, app.admin);
+    await app.start({ queues: ['default'], lease: '2s' });
+    await expect.poll(() => errors).toContainEqual(expect.stringContaining("a batch's callback"));
+    await redis.del('schedule');
+
+    await expect.poll(() => tools.events(id)).toEqual(expected);
+    expect(await redis.exists('yardmaster:failed-hooks', 'schedule')).toBe(0);
+  },
+);
 
 test('a job that runs twice counts once', async ({ app, redis }) => {
   const { Part, events, batch } = kit(app);

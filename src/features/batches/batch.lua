@@ -7,18 +7,19 @@
 --   lastDue                the latest time for which a member has been put off
 --   onSuccess              that callback's jid; likewise onComplete and onDeath
 --   onSuccess:job          the callback, until it is enqueued
---#include ../../store/lua/keys.lua
---#include ../../store/lua/clock.lua
---#include ../../store/lua/expiring.lua
+--#include ../../store/lua/expiry.lua
 
 local Batch = {
   -- The ids of the batches, scored by the time that each expires.
   index = own .. "batches",
-  -- As long as the dead set keeps a job. It counts from the last time that any member moved.
+  -- Exists while servers take the TTLs off the keys that an earlier release wrote: see upgrade.lua.
+  upgrade_key = own .. "batches:upgrade",
+  -- Once no member has moved for this long, an audit (features/audit) looks whether any is left.
   KEPT_UNFINISHED = 180 * 86400 * 1000,
   KEPT_FINISHED = 86400 * 1000,
   -- One script meets many members of the same batch, and reads it once.
   loaded = {},
+  CALLBACKS = { "onSuccess", "onComplete", "onDeath" },
 }
 Batch.__index = Batch
 
@@ -61,26 +62,47 @@ function Batch:may_succeed()
   return self.dropped == 0 and not self.is_cancelled
 end
 
-function Batch:renew()
-  local is_awaited = self.pending > 0 or (self.failed > 0 and not self.is_open and self:may_succeed())
-  local expiry = math.floor(is_awaited and math.max(now, self.last_due) + Batch.KEPT_UNFINISHED or now + Batch.KEPT_FINISHED)
-  if expiry == self.expiry then
-    return
+-- Whether a member could still bring about a callback.
+function Batch:is_awaited()
+  return self.pending > 0 or (self.failed > 0 and not self.is_open and self:may_succeed())
+end
+
+-- An earlier release gives the index a TTL whenever it gives a batch one.
+function Batch.persist_index()
+  if redis.call("PERSIST", Batch.index) == 1 then
+    redis.call("HSET", Batch.upgrade_key, "isNeeded", 1)
   end
+end
+
+function Batch:keep_until(expiry)
+  if redis.call("PERSIST", self.key) == 1 then
+    redis.call("PERSIST", self.pending_key)
+    redis.call("PERSIST", self.failed_key)
+  end
+  Batch.persist_index()
+  redis.call("ZADD", Batch.index, expiry, self.id)
+  expire_at(self.key, expiry)
   self.expiry = expiry
-  for _, key in ipairs({ self.key, self.pending_key, self.failed_key }) do
-    redis.call("PEXPIREAT", key, expiry)
+end
+
+function Batch:renew()
+  local expiry = self:is_awaited() and math.max(now, self.last_due) + Batch.KEPT_UNFINISHED or now + Batch.KEPT_FINISHED
+  if math.floor(expiry) ~= self.expiry then
+    self:keep_until(math.floor(expiry))
   end
-  list_until(Batch.index, self.id, expiry)
+end
+
+function Batch.delete(id)
+  local key = Batch.key_of(id)
+  redis.call("UNLINK", key, key .. ":pending", key .. ":failed")
+  redis.call("ZREM", expiries, key)
+  redis.call("ZREM", Batch.index, id)
+  Batch.loaded[id] = false
 end
 
 -- Adds a member to the "pending" or the "failed" set.
 function Batch:enter(set, jid)
   self[set] = self[set] + redis.call("SADD", self[set .. "_key"], jid)
-  if self[set] == 1 then
-    -- The set is new, and has no expiry.
-    self.expiry = nil
-  end
 end
 
 -- Returns whether the member was in that set.
@@ -93,15 +115,16 @@ function Batch:leave(set, jid)
 end
 
 function Batch:stop_awaiting(jid)
-  if self.last_due > now then
-    redis.call("DEL", Batch.put_off_key(jid))
+  if self.last_due > 0 and redis.call("DEL", Batch.put_off_key(jid)) == 1 then
+    redis.call("ZREM", expiries, Batch.put_off_key(jid))
   end
 end
 
 -- Keeps the batch for a member that is to run at `due`.
 function Batch:await(jid, due)
   if due > now then
-    redis.call("SET", Batch.put_off_key(jid), self.id, "PXAT", math.floor(due))
+    redis.call("SET", Batch.put_off_key(jid), self.id)
+    expire_at(Batch.put_off_key(jid), due)
   else
     self:stop_awaiting(jid)
   end

@@ -11,10 +11,14 @@ export function batchIdOf(stored: StoredJob): string | undefined {
   return typeof id === 'string' ? id : undefined;
 }
 
-/** The name under which cancel.lua marks a job's batch. */
+/** The name under which cancel.lua marks a batch. */
+export function batchMark(id: string): string {
+  return `batch:${id}`;
+}
+
 export function batchMarkOf(stored: StoredJob): string | undefined {
   const id = batchIdOf(stored);
-  return id && `batch:${id}`;
+  return id && batchMark(id);
 }
 
 export function jobBatch(stored: StoredJob, batches: Batches): JobBatch | undefined {

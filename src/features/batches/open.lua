@@ -9,5 +9,3 @@ if redis.call("EXISTS", key) == 0 then
   redis.call("HSET", key, "createdAt", math.floor(now), "openUntil", math.floor(now + lease), "description", description)
   Batch.load(id):renew()
 end
-
-forget_up_to(Batch.index, now)

@@ -5,18 +5,28 @@
 --#include ../cancellation/marks.lua
 
 -- The callback goes by way of the schedule, so that it is routed by the servers of today.
-function Batch:call_back(name, counts, least_delay)
-  local jid, stored = unpack(redis.call("HMGET", self.key, name, name .. ":job"))
+function hooks.finishes.due_callback(due, jid)
+  local key, field = Batch.key_of(due.batch), due.on .. ":job"
+  local stored = redis.call("HGET", key, field)
   if not stored then
     return
   end
   local callback = cjson.decode(stored)
   local timing = callback.timing
-  local delay = math.max(timing.kind == "at" and timing.ms - now or timing.ms, least_delay or 0)
-  local ending = string.format(',"created_at":%.3f,"batch_counts":%s}', math.floor(now) / 1000, cjson.encode(counts))
+  local delay = math.max(timing.kind == "at" and timing.ms - now or timing.ms, due.least_delay)
+  local ending = string.format(',"created_at":%.3f,"batch_counts":%s}', math.floor(now) / 1000, cjson.encode(due.counts))
   place(callback.opening .. ending, "schedule", callback.queue, delay)
-  redis.call("HDEL", self.key, name .. ":job")
+  redis.call("HDEL", key, field)
   keep_waiting({ jid, callback.ties }, delay)
+end
+
+-- A hook enqueues the callback, so that if Redis refuses, a server reports it and tries again, whether it was a
+-- member's end, a seal or a cancel that brought the callback about.
+function Batch:call_back(name, counts, least_delay)
+  if redis.call("HEXISTS", self.key, name .. ":job") == 1 then
+    local due = { batch = self.id, on = name, counts = counts, least_delay = least_delay or 0 }
+    finish({ redis.call("HGET", self.key, name), cjson.encode({ due_callback = due }) }, "done")
+  end
 end
 
 -- Call after any change. It can be repeated, since a callback is removed as it is enqueued.

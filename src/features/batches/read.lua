@@ -22,8 +22,8 @@ local function describe(batch)
     unpack(redis.call("HMGET", batch.key, "description", "createdAt", "endedAt", "openUntil"))
   local info = { id = batch.id, description = description, state = state_of(batch, open_until), callbacks = {} }
   info.createdAt, info.endedAt = tonumber(created_at), batch.pending == 0 and tonumber(ended_at) or cjson.null
-  info.counts, info.expiresAt = batch:counts(), redis.call("PEXPIRETIME", batch.key)
-  for _, name in ipairs({ "onSuccess", "onComplete", "onDeath" }) do
+  info.counts, info.expiresAt = batch:counts(), tonumber(redis.call("ZSCORE", Batch.index, batch.id) or redis.call("PEXPIRETIME", batch.key))
+  for _, name in ipairs(Batch.CALLBACKS) do
     local jid = redis.call("HGET", batch.key, name)
     info.callbacks[name] = jid and { jid = jid, enqueued = redis.call("HEXISTS", batch.key, name .. ":job") == 0 } or nil
   end
@@ -36,6 +36,8 @@ end
 local found = {}
 for _, id in ipairs(wanted ~= "" and { wanted } or redis.call("ZRANGE", Batch.index, first, last, "REV")) do
   local batch = Batch.load(id)
-  found[#found + 1] = batch and describe(batch) or nil
+  if batch and (batch:is_awaited() or not has_expired(batch.key)) then
+    found[#found + 1] = describe(batch)
+  end
 end
 return found

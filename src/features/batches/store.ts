@@ -24,7 +24,7 @@ export interface BatchInfo extends BatchCounts {
   createdAt: number;
   /** When its last job ended. Null while some have not. */
   endedAt: number | null;
-  /** When Redis will forget it. That moves on whenever one of the batch's jobs does. */
+  /** When it will be forgotten, unless a job that it waits for is still in Redis. It moves on whenever one moves. */
   expiresAt: number;
   /** Those that it was given, and whether the time of each has come. */
   callbacks: { [Name in Callback]?: { jid: string; enqueued: boolean } };

@@ -9,15 +9,14 @@ local batch = Batch.load(id)
 if not batch then
   return "unknown"
 elseif action == "cancel" then
-  cancel_batch(id)
+  cancel_batch(batch)
 elseif not batch.is_open then
   return "ok"
 elseif action == "seal" then
   batch:seal()
   batch:review()
 elseif action == "abandon" and batch:counts().total == 0 then
-  redis.call("DEL", batch.key)
-  redis.call("ZREM", Batch.index, id)
+  Batch.delete(id)
 else
   redis.call("HSET", batch.key, "openUntil", math.floor(action == "extend" and now + lease or now))
   batch:renew()

@@ -24,9 +24,9 @@ export class Cancellation implements Extension, Screen {
   ) {}
 
   start(): void {
-    const { clock, notices } = this.host.context;
+    const { notices } = this.host.context;
     for (const capsule of this.host.capsules)
-      this.#books.set(capsule.intake, new MarkBook(capsule.fetch, clock, () => this.#onNewMarks(capsule)));
+      this.#books.set(capsule.intake, new MarkBook(capsule.fetch, () => this.#onNewMarks(capsule)));
     const update = () => {
       for (const book of this.#books.values()) book.updateSoon();
     };
@@ -46,12 +46,32 @@ export class Cancellation implements Extension, Screen {
   }
 
   detains(task: Task, intake: Intake): boolean {
+    if (this.recalls(task, intake)) return true;
+    if (!this.#hasMarks || !this.#bookOf(intake).isBehind) return false;
+    intake.ask(task);
+    const names = [task.job.jid, this.groupOf(task) ?? []].flat();
+    this.#bookOf(intake).ask(names, intake.fetch.settlementFor(task.ticket), () => {
+      const isWanted = intake.answered(task);
+      if (this.recalls(task, intake)) return;
+      if (isWanted) intake.admit(task, this);
+      else intake.giveBack(task);
+    });
+    return true;
+  }
+
+  recalls(task: Task, intake: Intake): boolean {
     if (!this.#isMarked(task, intake)) return false;
     this.#drop(task, intake);
     return true;
   }
 
-  readonly recalls = this.detains;
+  /** A marked job that was given back unscreened could slip behind an audit, and lose its mark. */
+  linesUp(task: Task): boolean {
+    return (
+      this.#hasMarks &&
+      [...this.#books].some(([intake, book]) => book.isBehind || this.#isMarked(task, intake))
+    );
+  }
 
   #onNewMarks({ manager, intake }: Capsule): void {
     this.#hasMarks = [...this.#books.values()].some((book) => !book.isEmpty);

@@ -91,7 +91,7 @@ export const batchPage: Page = async ({ admin, params, signal }) => {
             Id: <code>{id}</code>,
             Created: <Time at={batch.createdAt} />,
             Ended: <Time at={batch.endedAt} />,
-            Expires: <Time at={batch.expiresAt} />,
+            Expires: <Time at={pending > 0 ? null : batch.expiresAt} />,
             ...Object.fromEntries(states),
           }}
         />
