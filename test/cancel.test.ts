@@ -1,8 +1,9 @@
 import { describe, expect } from 'vitest';
 import { test } from './faults/fleet.js';
-import { appModule, forever, rubyJob, said, untilAborted } from './support/control.js';
+import { appModule, fillOnce, forever, rubyJob, said, untilAborted } from './support/control.js';
 import { latch } from './support/fixtures.js';
 import { leftovers } from './support/leftovers.js';
+import { post, test as webTest } from './support/web.js';
 
 const MARKS = 'yardmaster:cancelled';
 const DAY = 86_400_000;
@@ -151,31 +152,71 @@ test('a cancelled job no longer swallows its twins', async ({ app, redis }) => {
   expect(await leftovers(redis)).toEqual([]);
 });
 
-describe('marks', () => {
-  test('an unknown jid is no error, and its mark lapses after 180 days', async ({ app, redis }) => {
-    await addMarks(redis, 1, 181 * DAY);
-    await app.admin.cancel('never-enqueued');
+webTest('the dashboard does not say "cancelled" of what has ended', async ({ app, web }) => {
+  const { id } = await app.batch({ jobs: [] });
+  for (const path of ['job?action=cancel&job=ended', `cancel-batch?id=${id}`])
+    expect(await (await post(web + path)).text()).toContain('has ended');
+});
 
-    expect(await redis.zrange(MARKS, 0, -1)).toEqual(['never-enqueued']);
-    expect((await redis.pttl(MARKS)) / DAY).toBeCloseTo(180);
+describe('marks', () => {
+  test('an unknown jid is no error', async ({ app }) => {
+    await app.admin.cancel('never-enqueued');
     await expect(app.admin.cancel({ jid: 'a' })).rejects.toThrow(/cancel\(\): the jid must be a string/);
   });
 
-  test('100,000 load in slices before any job starts, and then cost a turn nothing', async ({
+  test('neither lapse nor are evicted', async ({ app, redis, logs }) => {
+    app.worker({ name: 'Mail', perform() {} });
+    await redis.lpush('queue:default', rubyJob('Mail', 'gone-0'), rubyJob('Mail', 'new'));
+    await addMarks(redis, 1, 365 * DAY);
+    await app.admin.cancel('new');
+    await fillOnce(redis);
+    await app.start();
+
+    await expect.poll(() => cancelled(logs)).toEqual(['gone-0', 'new']);
+  });
+
+  test('lose the TTL that an earlier release gave them', async ({ app, redis, logs }) => {
+    app.worker({ name: 'Mail', perform() {} });
+    await redis.lpush('queue:default', rubyJob('Mail', 'gone-0'));
+    // Redis has evicted the time of the latest.
+    await addMarks(redis, 2, 0);
+    await redis.pexpire(MARKS, 180 * DAY);
+    await app.start({ lease: '2s' });
+    await expect.poll(() => cancelled(logs)).toEqual(['gone-0']);
+
+    await redis.multi().pexpire(MARKS, DAY).pexpire(`${MARKS}:latest`, DAY).exec();
+    await expect.poll(() => Promise.all([redis.ttl(MARKS), redis.ttl(`${MARKS}:latest`)])).toEqual([-1, -1]);
+  });
+
+  test('bind a job that a server claims as it goes quiet', async ({ newApp, redis, proxy, logs }) => {
+    const app = newApp({ redis: proxy.url });
+    app.worker({ name: 'Mail', perform() {} });
+    const server = await app.start();
+    await app.admin.cancel('late');
+    const hasClaims = ({ name, reply }) => name === 'turn' && reply[2]?.[0]?.[1]?.length > 0;
+    const quiet = proxy.next('reply', hasClaims, () => server.quiet());
+    await redis.lpush('queue:default', rubyJob('Mail', 'late'));
+    await quiet;
+
+    await expect.poll(() => cancelled(logs)).toEqual(['late']);
+  });
+
+  test('100,000 load in slices, keep no job waiting, and then cost a turn nothing', async ({
     newApp,
     redis,
     proxy,
     logs,
   }) => {
     const [app, ran, answers] = [newApp({ redis: proxy.url }), [], []];
-    const Mail = app.worker({ name: 'Mail', perform: (job) => ran.push(job.jid) });
+    const Mail = app.worker({ name: 'Mail', perform: (job) => ran.push([job.jid, answers.length < 20]) });
     const [unwanted, wanted] = await Mail.performBulk([[], []]);
-    await addMarks(redis, 100_000);
+    await addMarks(redis, 100_000, 1000);
     await app.admin.cancel(unwanted);
     proxy.on('reply', ({ name, reply }) => name === 'turn' && reply[3] && answers.push(reply[3].length));
     await app.start();
 
-    await expect.poll(() => [cancelled(logs), ran]).toEqual([[unwanted], [wanted]]);
+    await expect.poll(() => [cancelled(logs), ran]).toEqual([[unwanted], [[wanted, true]]]);
+    await expect.poll(() => answers.at(-1)).toBeLessThan(500);
     expect(Math.max(...answers.splice(0))).toBeLessThan(50_000);
     await Mail.performAsync();
     await expect.poll(() => ran).toHaveLength(2);
@@ -185,7 +226,7 @@ describe('marks', () => {
   test('a server forgets those that others have met', async ({ app, redis, logs }) => {
     const ran = [];
     const Mail = app.worker({ name: 'Mail', perform: (job) => ran.push(job.jid) });
-    await addMarks(redis, 5000);
+    await addMarks(redis, 5000, 1000);
     await app.admin.cancel('kept');
     await app.start();
     await Mail.performAsync();

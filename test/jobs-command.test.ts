@@ -1,5 +1,7 @@
 import { expect } from 'vitest';
 import { test as base } from './support/cli.js';
+import { untilAborted } from './support/control.js';
+import { latch } from './support/fixtures.js';
 import { fillQueue, fillSet, job, jobsOf } from './support/jobs.js';
 
 const test = base.extend({
@@ -59,6 +61,25 @@ test('cancels a job, which then says so until it is deleted', async ({ app, jobs
   );
   await app.admin.delete(jid);
   expect(await redis.exists('yardmaster:cancelled')).toBe(0);
+});
+
+test('does not say "cancelled" of what has ended or never was', async ({ app, jobs, redis }) => {
+  await fillSet(redis, 'dead', [job(1)]);
+  const { id } = await app.batch({ jobs: [] });
+  for (const jid of ['never-was', 'j1', id]) {
+    const { code, stdout, stderr } = await jobs('cancel', jid);
+    expect([code, stdout, stderr]).toEqual([1, '', expect.stringContaining('has ended')]);
+  }
+  expect(await redis.zrange('yardmaster:cancelled', 0, -1)).toEqual(['never-was', 'j1']);
+});
+
+test('says it of a job that a server drops before the search can find it', async ({ app, jobs }) => {
+  const started = latch();
+  const Long = app.worker({ name: 'Long', perform: (job) => started.open() ?? untilAborted(job) });
+  const jid = await Long.performAsync();
+  await app.start();
+  await started;
+  expect(await jobs('cancel', jid)).toMatchObject({ code: 0, stdout: expect.stringMatching(/^Cancelled/) });
 });
 
 test('retries a group of failures', async ({ jobs, redis }) => {

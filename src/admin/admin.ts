@@ -6,6 +6,7 @@ import type { WorkerInfo } from '../features/manifest/manifest.js';
 import type { Action, Rule } from '../features/rules/rule.js';
 import type { Runtime } from '../server/runtime.js';
 import type { BulkOptions, BulkResult, PacedBulkOptions } from './actions/all.js';
+import type { CancelOptions } from './actions/cancel.js';
 import type { BatchesOptions } from './batches.js';
 import type { CronInfo } from './cron.js';
 import type { Diagnosis } from './doctor/doctor.js';
@@ -267,10 +268,10 @@ export class Admin {
 
   /**
    * Stops a job wherever it is, and does not retry it. One that is waiting is dropped when a server meets it, and
-   * one that is running is aborted. A jid that is unknown, or whose job has ended, is no error.
-   * The id of a batch cancels the batch.
+   * one that is running is aborted. A jid that is unknown, or whose job has ended, is no error
+   * without `verify`. The id of a batch cancels the batch.
    */
-  async cancel(jid: string): Promise<void> {
-    return (await import('./actions/one.js')).cancel(this.#runtime, jid);
+  async cancel(jid: string, options: CancelOptions = {}): Promise<void> {
+    return (await import('./actions/cancel.js')).cancel(this.#runtime, jid, options);
   }
 }

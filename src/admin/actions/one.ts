@@ -1,13 +1,11 @@
 import type { Entry } from '../../features/shelves/slice.js';
-import { readJid } from '../../job/jid.js';
 import type { Runtime } from '../../server/runtime.js';
 import { YardmasterError } from '../../support/errors.js';
-import { Place, quote } from '../../support/options.js';
+import { quote } from '../../support/options.js';
 import { type JobLookup, readLookup } from '../jobs/job.js';
 import { type JobSummary, summarize } from '../jobs/summary.js';
 import { findJob } from '../search/find.js';
 import { Matcher } from '../search/matcher.js';
-import cancelScript from './cancel.lua.js';
 import { enqueues, type JobAction, Orders, STATES_FOR } from './orders.js';
 import { sift } from './sift.js';
 
@@ -75,8 +73,4 @@ async function siftOut(
     },
   });
   return removed > 0;
-}
-
-export async function cancel({ connection }: Runtime, jid: unknown): Promise<void> {
-  await connection.run(cancelScript, [readJid(jid, Place.inCode('cancel(): the jid'))]);
 }

@@ -71,7 +71,7 @@ function outcome({ action, dryRun, count, byState }: BulkResult): string {
 
 export function cancel(jid: string, flags: JobFlags): Promise<never> {
   return operate(flags, {
-    ask: (admin) => admin.cancel(jid).then(() => ({ jid })),
+    ask: (admin) => admin.cancel(jid, { verify: true }).then(() => ({ jid })),
     show: () => [
       `Cancelled ${jid}. If it is running it is aborted, and otherwise dropped when a server reaches it.`,
     ],

@@ -47,7 +47,7 @@ export const jobAction: Action = {
     return {
       ...work,
       async run() {
-        await (action === 'cancel' ? admin.cancel(jid) : admin[action](jid, lookup));
+        await (action === 'cancel' ? admin.cancel(jid, { verify: true }) : admin[action](jid, lookup));
         return `${verb.done} job ${jid}.`;
       },
     };

@@ -63,6 +63,8 @@ export const cronAction = confirmed('cron-entry', 'Cron', (admin, params) => {
 
 export const cancelBatchAction = confirmed('cancel-batch', 'Batches', (admin, params) => {
   const id = params.need('id');
+  const find = async () =>
+    (await admin.batch(id)) ?? Promise.reject(refusal(`There is no batch ${id}. It may have expired.`));
   return {
     title: `Cancel batch ${id}`,
     button: 'Cancel the batch',
@@ -70,12 +72,12 @@ export const cancelBatchAction = confirmed('cancel-batch', 'Batches', (admin, pa
     command: command('jobs cancel', id),
     next: link('batch', { id }),
     async explain() {
-      const batch = await admin.batch(id);
-      if (!batch) throw refusal(`There is no batch ${id}. It may have expired.`);
+      const batch = await find();
       return `It has ${jobs(batch.pending)} pending. Those that wait are dropped for good, and those that run are aborted.`;
     },
     async run() {
-      await admin.cancelBatch(id);
+      await find();
+      await admin.cancel(id, { verify: true });
       return 'The batch is cancelled.';
     },
   };
