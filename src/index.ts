@@ -1,4 +1,5 @@
 export type { BulkOptions, BulkResult, PacedBulkOptions } from './admin/actions/all.js';
+export type { CancelOptions } from './admin/actions/cancel.js';
 export type { JobAction } from './admin/actions/orders.js';
 export type { SweepProgress } from './admin/actions/sweep.js';
 export type { Admin } from './admin/admin.js';

@@ -1,6 +1,8 @@
 import { evictionCheck } from '../server/eviction.js';
 import type { ExtensionFactory } from '../server/extension.js';
+import { Audit } from './audit/audit.js';
 import { batchMarkOf } from './batches/job-batch.js';
+import { batchUpgrade } from './batches/upgrade.js';
 import { Cancellation } from './cancellation/cancellation.js';
 import { checkpoints } from './checkpoints/checkpoints.js';
 import { cronGate } from './cron/gate.js';
@@ -41,7 +43,11 @@ export const EXTENSIONS: readonly ExtensionFactory[] = [
   timekeeper,
   resultRecorder,
   (host) => new Cancellation(host, ({ stored }) => batchMarkOf(stored)),
+  (host) => new Audit(host),
+  batchUpgrade,
   timeLimits,
+  // A suspect's arguments may be what crashes, so no screen before this one reads them.
+  ({ suspects }) => ({ screen: suspects }),
   trafficControl,
   checkpoints,
 ];

@@ -1,3 +1,5 @@
 -- What features do when one of their keys expires, or one of their hooks is tried again.
 --#include job-hooks.lua
 --#include gates/expiry.lua
+--#include batches/expiry.lua
+--#include cancellation/expiry.lua

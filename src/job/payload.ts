@@ -32,6 +32,8 @@ export class StoredJob {
   constructor(
     readonly json: string,
     readonly fields: Payload,
+    /** Whether long fields may be missing: see `skim`. */
+    readonly isSkimmed = false,
   ) {}
 
   /** Returns an error, which says nothing of the content, for an entry that is no job. */
@@ -64,7 +66,7 @@ export class StoredJob {
     const oddities = survey(fields.args, 2);
     if (oddities & TOO_DEEP) return invalid(`is nested more than ${DEEPEST_LEVEL} levels deep`);
     if (oddities & ROUNDED) restoreBigIntegers(json, { args: fields.args });
-    return new StoredJob(json, fields as Payload);
+    return new StoredJob(json, fields as Payload, isSkimmed);
   }
 
   /** The name that the job was enqueued under. ActiveJob puts one wrapper class around all of its jobs. */

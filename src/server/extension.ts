@@ -1,6 +1,7 @@
 import type { StoredJob } from '../job/payload.js';
 import type { Answers } from './beat.js';
 import type { Capsule } from './capsule.js';
+import type { Ticket } from './claim.js';
 import type { ServerContext } from './context.js';
 import type { Screen } from './intake.js';
 import type { Observer } from './observer.js';
@@ -11,6 +12,7 @@ export interface Host {
   readonly context: ServerContext;
   readonly capsules: readonly Capsule[];
   readonly identity: string;
+  readonly suspects: Screen & { readonly onTrial: Ticket | undefined };
   readonly isQuiet: boolean;
   /** It is stopping for an uncaught error. */
   readonly hasCrashed: boolean;

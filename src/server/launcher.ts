@@ -44,7 +44,7 @@ export class Launcher implements Server, Host {
   /** Called when so many aborted jobs run on that it takes no more. */
   onOverrun: (() => void) | undefined;
   readonly extensions: readonly Extension[];
-  readonly #suspects = new Suspects(this);
+  readonly suspects: Suspects = new Suspects(this);
   readonly #heartbeat: Heartbeat;
   readonly #scheduler: Scheduler;
   readonly #recovery: Recovery;
@@ -103,14 +103,10 @@ export class Launcher implements Server, Host {
 
   async start(): Promise<void> {
     const { settings, events, notices, morgue, overruns, log } = this.context;
-    const screens = [
-      this.#suspects,
-      ...this.extensions.flatMap(({ screen }) => screen ?? []),
-      unknownWorkers,
-    ];
+    const screens = [...this.extensions.flatMap(({ screen }) => screen ?? []), unknownWorkers];
     const onLeaseLost = (identity: string) => void this.#rejoin(identity);
     this.capsules = settings.capsules.map(
-      (capsule) => new Capsule(this.context, capsule, screens, this.#suspects, onLeaseLost),
+      (capsule) => new Capsule(this.context, capsule, screens, this.suspects, onLeaseLost),
     );
     try {
       for (const extension of this.extensions) await extension.prepare?.();
@@ -152,13 +148,13 @@ export class Launcher implements Server, Host {
   noteCrash(): void {
     if (this.isQuiet || this.hasCrashed) return;
     this.hasCrashed = true;
-    countCrashHere(this, findBlame(this, this.#suspects));
+    countCrashHere(this, findBlame(this));
   }
 
   /** The thread tells Redis what this process knows of its own end. */
   #reportExit(): void {
     if (this.capsules.every(({ manager }) => manager.busy.size === 0)) return;
-    this.#blame = findBlame(this, this.#suspects);
+    this.#blame = findBlame(this);
     this.#heartbeat.reportAndWait();
   }
 

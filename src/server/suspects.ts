@@ -68,9 +68,14 @@ export class Suspects implements Screen {
   }
 
   detains(task: Task, intake: Intake): boolean {
-    if (task.ticket === this.#called) return this.#isCondemned(task.stored) && this.#condemn(task, intake);
-    if (task.stored.fields.crashes === undefined || !this.#needsTrial(task.stored))
-      return this.recalls(task, intake);
+    const { ticket, stored } = task;
+    if (ticket === this.#called && this.#isCondemned(stored)) return this.#condemn(task, intake);
+    if (stored.fields.crashes === undefined || ticket === this.#called || !this.#needsTrial(stored)) {
+      if (!stored.isSkimmed) return this.recalls(task, intake);
+      // It was a suspect when it was read.
+      intake.screenAgain(ticket);
+      return true;
+    }
     if (this.host.isQuiet) {
       intake.giveBack(task);
       return true;

@@ -2,10 +2,9 @@ import type { Ticket } from './claim.js';
 import { type Blame, blameOn, countCrash } from './crashes.js';
 import type { Host } from './extension.js';
 import { isTraced, origin } from './scope.js';
-import type { Suspects } from './suspects.js';
 
 /** Says who is to blame for an uncaught error or an exit. Call it from that event, whose scope is the culprit's. */
-export function findBlame({ capsules, context }: Host, suspects: Suspects): Blame {
+export function findBlame({ capsules, context, suspects }: Host): Blame {
   const culprit = origin.value;
   if (culprit) return blameOn(culprit.ticket, 'traced');
   if (context.overruns.size > 0) return 'nobody';

@@ -4,6 +4,7 @@
 -- Returns how many it carried out, to a resend too.
 --#include orders.lua
 --#include ../../features/shelves/shelf.lua
+--#include ../../store/lua/audit.lua
 --#include ../../store/lua/receipt.lua
 
 local NEAR = 25000
@@ -46,6 +47,9 @@ return once(id, function()
   for at = FIRST_ORDER, #ARGV, ORDER_LENGTH do
     local job, remove = find(ARGV[at], ARGV[at + 1])
     if job then
+      if action == "kill" or state == "queued" then
+        void_audit()
+      end
       send_on(action, at, job)
       remove()
       tell_features(action, at)

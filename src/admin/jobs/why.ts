@@ -38,18 +38,26 @@ export async function explain(runtime: Runtime, entry: Entry, summary: JobSummar
   const { job } = entry;
   if (!job) return [{ kind: 'invalid', text: 'It is not a job that can be read, so it will never run.' }];
   const [cancelled, reasons] = await Promise.all([
-    cancellation(runtime, job),
+    cancellation(runtime, job, summary),
     whyThere(runtime, entry, job, summary),
   ]);
   return [...cancelled, ...reasons];
 }
 
-async function cancellation({ connection }: Runtime, job: StoredJob): Promise<Reason[]> {
+async function cancellation(
+  { connection }: Runtime,
+  job: StoredJob,
+  { state }: JobSummary,
+): Promise<Reason[]> {
   const isMarked = await connection.run<number>(
     cancelledScript,
     [job.fields.jid, batchMarkOf(job) ?? []].flat(),
   );
-  return isMarked ? [{ kind: 'cancelled', text: 'It was cancelled, and a server drops it on sight.' }] : [];
+  const text =
+    state === 'dead'
+      ? 'A server will drop it if it is retried.'
+      : 'It was cancelled, and a server drops it on sight.';
+  return isMarked ? [{ kind: 'cancelled', text }] : [];
 }
 
 async function whyThere(

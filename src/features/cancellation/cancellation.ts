@@ -24,13 +24,17 @@ export class Cancellation implements Extension, Screen {
   ) {}
 
   start(): void {
-    const { notices } = this.host.context;
+    const { notices, overruns } = this.host.context;
     for (const capsule of this.host.capsules)
       this.#books.set(capsule.intake, new MarkBook(capsule.fetch, () => this.#onNewMarks(capsule)));
     const update = () => {
       for (const book of this.#books.values()) book.updateSoon();
     };
     notices.on('cancelled', update).on('subscribed', update);
+    // By the notice too, since another server may meet the job and remove its mark first.
+    notices.on('cancelled', (name) =>
+      overruns.release((task) => name === task.job.jid || name === this.groupOf(task)),
+    );
   }
 
   /** In case a notice was missed. A capsule with room learns of marks whenever it looks for jobs. */
@@ -75,6 +79,7 @@ export class Cancellation implements Extension, Screen {
 
   #onNewMarks({ manager, intake }: Capsule): void {
     this.#hasMarks = [...this.#books.values()].some((book) => !book.isEmpty);
+    intake.context.overruns.release((task) => this.#isMarked(task, intake));
     for (const processor of manager.busy) {
       const task = processor.performing;
       if (task && this.#isMarked(task, intake))

@@ -4,6 +4,7 @@
 -- Returns the indexes of the jobs that it took, to a resend too.
 --#include line.lua
 --#include ../job-hooks.lua
+--#include ../../store/lua/audit.lua
 --#include ../../store/lua/receipt.lua
 
 return once(ARGV[1], function()
@@ -13,6 +14,7 @@ return once(ARGV[1], function()
     if redis.call("ZSCORE", line_key(line), member) then
       if action == "move" then
         local queue, job = unpack(ARGV, at + 3, at + 4)
+        void_audit()
         join_line(queue .. string.match(line, " .*"), { "0", string.sub(member, 1, PLACE_LENGTH) .. job })
       elseif ARGV[at + 4] ~= "" then
         finish({ unpack(ARGV, at + 3, at + 4) }, "dropped")

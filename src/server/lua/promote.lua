@@ -4,6 +4,7 @@
 -- set) and its new bytes. Routing needs the workers' definitions, which is why this takes two calls.
 -- New bytes that stop at a colon are to be completed with the time at which the job was due.
 -- Returns the time, the milliseconds until there is more to do (-1 for never), and due jobs by set.
+--#include ../../store/lua/audit.lua
 --#include ../../store/lua/place.lua
 --#include ../../store/lua/slice.lua
 
@@ -30,6 +31,7 @@ for at = 2, #ARGV, 4 do
       redis.call("ZREM", set, job)
     else
       redis.call("ZADD", set, seconds(now + RETRY_MS), job)
+      void_audit()
       first_failure = first_failure or failure
     end
   end

@@ -5,6 +5,7 @@
 -- Returns "alive" if its lease holds, "gone" once no trace of it remains, or else "crashed" or "left". Then come the
 -- number of jobs that this call moved, the claim, its jobs' amendments, the end of the lease, and who is to blame.
 --#include claims.lua
+--#include ../../store/lua/audit.lua
 --#include ../../features/recovery-hooks.lua
 
 local identity, step = ARGV[1], cjson.decode(ARGV[2])
@@ -29,6 +30,7 @@ if step.claim then
   for _, job in ipairs(step.moves) do
     if move(identity, job, job.edited and ARGV[LAST_FIXED_ARGUMENT + job.edited]) then
       moved = moved + 1
+      void_audit()
     end
   end
   close_claim(identity, step.claim)

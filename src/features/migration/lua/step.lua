@@ -1,5 +1,5 @@
 -- Every call that a migration makes under its lock starts with the migration's id and the call's number.
---#include ../../../store/lua/keys.lua
+--#include ../../../store/lua/audit.lua
 
 local LOCK_MS = 3000
 -- Far longer than a call is resent for.
@@ -18,6 +18,7 @@ local function step(work)
     return false
   end
   redis.call("PEXPIRE", lock, LOCK_MS)
+  void_audit()
   result = work()
   redis.call("HSET", receipt, "number", number, "result", result)
   redis.call("EXPIRE", receipt, RECEIPT_SECONDS)
