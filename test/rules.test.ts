@@ -111,12 +111,15 @@ describe('a hold', () => {
     await expect.poll(() => column(runs, 'arg').slice(4)).toEqual(range(10).slice(3));
   });
 
-  test('released at a rate, paces jobs that are far back in their queue', async ({ app, redis }) => {
+  test('released at a rate, paces jobs that are far back in their queue, whatever is in their arguments', async ({
+    app,
+    redis,
+  }) => {
     const runs = [];
     const Hook = recorder(app, runs);
     const Slow = app.worker({ name: 'Slow', perform: () => sleep(100) });
     const { id } = await app.admin.hold(HOOK);
-    await Slow.performBulk(numbered(15));
+    await Slow.performBulk(range(15).map(() => [{ enqueued_at: 4e9 }]));
     await Hook.performBulk(numbered(6));
     await app.admin.release(id, { rate: '2/100ms' });
     await app.start({ concurrency: 1 });
@@ -342,9 +345,59 @@ test('rules work on a full Redis', async ({ app, redis }) => {
 test('there are at most 100 rules, and 200 in the history', async ({ app }) => {
   recorder(app, []);
   for (const _ of range(205)) await app.admin.release((await app.admin.hold(HOOK)).id);
-  await Promise.all(range(100).map(() => app.admin.hold(HOOK)));
+  await Promise.all(range(100).map((n) => app.admin.hold({ ...HOOK, args: { 0: n } })));
   await expect(app.admin.hold(HOOK)).rejects.toThrow(/100 rules already/);
+  await expect(app.admin.hold({ ...HOOK, args: { 0: 7 } })).resolves.toMatchObject({ state: 'live' });
   expect(await app.admin.rules({ all: true })).toHaveLength(300);
+});
+
+describe('the same rule again', () => {
+  test('is the one that stands, however many hosts ask at once', async ({ newApp }) => {
+    const apps = range(4).map(() => newApp());
+    const ask = (n) => {
+      const [args, rate] =
+        n % 2
+          ? [{ 0: 1, '1.a': 2 }, '5/s']
+          : [
+              { '1.a': 2, 0: '1' },
+              { limit: 5, per: '1000ms' },
+            ];
+      return apps[n % 4].admin.throttle({ ...HOOK, args, rate, by: `host-${n}`, force: true });
+    };
+    const rules = await Promise.all(range(120).map(ask));
+    expect(new Set(column(rules, 'id')).size).toBe(1);
+
+    const other = await apps[0].admin.throttle({ ...HOOK, args: { 0: 1 }, rate: '5/s', force: true });
+    await apps[0].admin.release(rules[0].id);
+    expect(new Set([rules[0].id, other.id, (await ask(0)).id]).size).toBe(3);
+  });
+
+  test('renews its end, for the jobs that wait too', async ({ app, redis }) => {
+    const runs = [];
+    await recorder(app, runs).performAsync(1);
+    const first = await app.admin.hold({ ...HOOK, for: '1h' });
+    await app.start();
+    await expect.poll(() => app.admin.rules()).toMatchObject([{ waiting: 1 }]);
+
+    const renewed = await app.admin.hold({ ...HOOK, for: '2h' });
+    expect(renewed).toMatchObject({ id: first.id, createdAt: first.createdAt, waiting: 1 });
+    expect(renewed.expiresAt).toBeGreaterThan(first.expiresAt + 3_600_000);
+    expect(await app.admin.hold(HOOK)).not.toHaveProperty('expiresAt');
+    expect(runs).toEqual([]);
+
+    await app.admin.hold({ ...HOOK, for: '100ms' });
+    await expect.poll(() => runs).toHaveLength(1);
+    await expect.poll(() => gateKeys(redis)).toEqual([]);
+  });
+
+  test('wins again if it is a reroute, and keeps its count', async ({ app, redis }) => {
+    await recorder(app, []).performAsync(1);
+    const rules = [];
+    for (const to of ['golf', 'echo', 'golf'])
+      rules.push(await app.admin.reroute({ ...HOOK, to, force: true }));
+    expect(rules[2]).toMatchObject({ id: rules[0].id, hits: 2 });
+    expect(await redis.queued('golf')).toHaveLength(1);
+  });
 });
 
 test.for([

@@ -18,7 +18,7 @@ interface Reach {
   readonly warnings: string[];
 }
 
-/** A rule that has just been made. Keep its `id` for `release()`. */
+/** A rule that has just been made, or the live one that had the same options. Keep its `id` for `release()`. */
 export interface NewRule extends Rule, Reach {}
 
 /** What a rule would cover, from a `dryRun`. */

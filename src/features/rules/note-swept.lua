@@ -1,9 +1,15 @@
 #!lua flags=allow-oom
--- Notes how many jobs a rule dropped or moved as it was made.
+-- Adds to the count of jobs that a rule dropped or moved as it was made. Takes the call's id, the rule's, and the count.
 --#include rules.lua
+--#include ../../store/lua/receipt.lua
 
-local rule = read_rule(ARGV[1])
-if rule then
-  rule.swept = tonumber(ARGV[2])
-  redis.call("HSET", rules_key, ARGV[1], cjson.encode(rule))
-end
+local id, jobs = ARGV[2], ARGV[3]
+
+once(ARGV[1], function()
+  local rule = read_rule(id)
+  if rule then
+    rule.swept = (rule.swept or 0) + jobs
+    redis.call("HSET", rules_key, id, cjson.encode(rule))
+  end
+  return true
+end)

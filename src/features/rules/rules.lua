@@ -1,6 +1,7 @@
 -- Rules, as rule.ts describes them. A hold or a throttle is also a gate, "rule:ID/". A rule that has ended
 -- stays with the live ones until its waiting jobs have left, and then retires to the history.
 --#include ../gates/line.lua
+--#include ../../store/lua/enqueued-at.lua
 
 local HISTORY_LENGTH = 200
 -- In milliseconds: how often a pace looks for jobs that servers have yet to reach, and for how long, as
@@ -30,14 +31,17 @@ local function hits_of(id)
   return tonumber(redis.call("HGET", hits_key, id) or 0)
 end
 
+-- It says yes if the jobs are too large to tell.
 local function is_any_queued_since(time)
+  local budget = SLICE_BYTES
   for _, queue in ipairs(redis.call("SMEMBERS", prefix .. "queues")) do
     -- Some other program's key may be of another type.
     local job = redis.pcall("LINDEX", queue_key(queue), -1)
-    local stamp = type(job) == "string" and tonumber(string.match(job, '"enqueued_at": ?([%d.]+)') or "")
-    -- Sidekiq 8 writes milliseconds.
-    if stamp and (stamp < 1e11 and stamp * 1000 or stamp) <= time then
-      return true
+    if type(job) == "string" then
+      budget = budget - #job
+      if budget < 0 or (enqueued_at(job) or #job > LARGEST_DECODED and 0 or math.huge) <= time then
+        return true
+      end
     end
   end
   return false

@@ -1,5 +1,5 @@
 // What operators do to the rules in Redis. Each call is safe to resend.
-import { randomBytes } from 'node:crypto';
+import { randomBytes, randomUUID } from 'node:crypto';
 import type { Connection } from '../../store/connection.js';
 import { YardmasterError } from '../../support/errors.js';
 import type { Limit } from '../gates/options.js';
@@ -12,12 +12,12 @@ import { newestFirst, parseRule, type Rate, type Rule, type Terms } from './rule
 /** Every job is held against each rule for its worker, and every change sends all rules to all servers. */
 const MOST_RULES = 100;
 
-/** Resolves to the new rule's id. */
+/** Resolves to the id of the new rule, or of a live one with the same terms, which then gets this `lifetime`. */
 export async function addRule(connection: Connection, terms: Terms, lifetime?: number): Promise<string> {
   const id = randomBytes(5).toString('hex');
   const settings = JSON.stringify({ most: MOST_RULES, lifetime, limit: gateLimit(terms) });
   const reply = await connection.run<Buffer>(addScript, [id, JSON.stringify({ id, ...terms }), settings]);
-  if (String(reply) === 'added') return id;
+  if (reply.length > 0) return String(reply);
   throw new YardmasterError(
     'RULE_REFUSED',
     `There are ${MOST_RULES} rules already, which is the most. Release some, or cover more with one selector.`,
@@ -35,7 +35,7 @@ export async function releaseRule(
 }
 
 export async function noteSwept(connection: Connection, id: string, jobs: number): Promise<void> {
-  await connection.run(noteScript, [id, jobs]);
+  await connection.run(noteScript, [randomUUID(), id, jobs]);
 }
 
 /** Newest first. `current` leaves out the history. */
