@@ -5,6 +5,7 @@ import { type JobOptions, readJobOptions } from './features/job-options.js';
 import type { Results, WaitOptions } from './features/results/results.js';
 import type { JobStatus } from './features/results/status.js';
 import type { Attributes } from './routing/attributes.js';
+import { brand } from './support/brand.js';
 import { Place } from './support/options.js';
 
 const IN_SET = Place.inCode('set()');
@@ -62,3 +63,4 @@ export class Worker<Args extends readonly unknown[] = unknown[], Result = unknow
     return this.#app;
   }
 }
+brand(Worker, 'Worker');

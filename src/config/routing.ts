@@ -1,4 +1,5 @@
 // Routing rules as users write them, in either form.
+import { types } from 'node:util';
 import { queueName, STANDARD_QUEUES } from '../routing/queues.js';
 import { Router, type RoutingRule } from '../routing/router.js';
 import { parseSelector, selector } from '../routing/selector.js';
@@ -45,7 +46,7 @@ const listedRule: Reader<WrittenRule> = (value, place) => {
 };
 
 function inWrittenOrder(value: unknown, place: Place): [string, unknown][] {
-  if (value instanceof Map) return [...value];
+  if (types.isMap(value)) return [...(value as Map<string, unknown>)];
   if (!isRecord(value)) return place.expected('a map of queue to selector, or a list of rules', value);
   const entries = Object.entries(value);
   const [first] = entries[0] ?? [''];

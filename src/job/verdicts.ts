@@ -1,9 +1,10 @@
+import { brand } from '../support/brand.js';
 import { type Duration, duration } from '../support/duration.js';
 import { boolean, options, Place } from '../support/options.js';
 
 /** Throw it from `perform` to run the job again after `delay`. It uses no attempt and is not a failure. */
 export class RetryLater extends Error {
-  /** Compare this where two copies of the package would defeat `instanceof`. */
+  /** For logs. To tell one, use `instanceof`, which works across copies of the package. */
   override name = 'RetryLater';
   /** In milliseconds. */
   readonly delay: number;
@@ -23,9 +24,11 @@ export class RetryLater extends Error {
       options({ pauseKey: boolean })(settings, Place.inCode('new RetryLater()')).pauseKey ?? false;
   }
 }
+brand(RetryLater, 'RetryLater', ['delay', 'pauseKey']);
 
 /** Throw it from `perform` when trying again cannot help: the job goes straight to the dead set. */
 export class Fatal extends Error {
   /** What the dead set shows as the error's class, unless a subclass sets its own. */
   override name = 'Fatal';
 }
+brand(Fatal, 'Fatal');

@@ -1,3 +1,4 @@
+import { brand } from '../support/brand.js';
 import { type ErrorCode, YardmasterError } from '../support/errors.js';
 
 /** A call that Redis did not answer, or refused. It never keeps the client's error, which holds the payloads. */
@@ -10,6 +11,7 @@ export class RedisError extends YardmasterError {
     this.mayHaveRun = mayHaveRun;
   }
 }
+brand(RedisError, 'RedisError');
 
 /** Replies that say "not here" or "not now". A fresh connection, a little later, gets past them. */
 const PASSING_REPLY =

@@ -1,8 +1,13 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 
-// On Node 20 each storage that has been entered slows every promise in the process, for good. So all apps
-// share this one, and nothing enters it before there is a value to carry.
-const storage = new AsyncLocalStorage<ReadonlyMap<object, unknown> | undefined>();
+type Storage = AsyncLocalStorage<ReadonlyMap<object, unknown> | undefined>;
+
+// On Node 20 each storage that has been entered slows every promise in the process, for good. So all apps, of
+// every copy of this package, share this one, and nothing enters it before there is a value to carry.
+const STORAGE = Symbol.for('yardmaster.ambient');
+const shared = globalThis as { [STORAGE]?: Storage };
+shared[STORAGE] ??= new AsyncLocalStorage();
+const storage = shared[STORAGE];
 
 /** A value that follows the code which `run` starts, through its promises and timers. */
 export class Ambient<T> {

@@ -1,3 +1,5 @@
+import { brand } from './brand.js';
+
 /** The stable part of an error: messages may be reworded, codes are not. */
 export type ErrorCode =
   | 'INVALID_OPTION'
@@ -44,7 +46,7 @@ export type ErrorCode =
 
 /** Every error that Yardmaster raises. Its message names the cause and the fix, so it needs no stack trace. */
 export class YardmasterError extends Error {
-  /** The same in its subclasses, so that it works where two copies of the package defeat `instanceof`. */
+  /** The same in its subclasses. `instanceof` tells them apart, also across copies of the package. */
   override name = 'YardmasterError';
   /** Branch on this, since `message` may be reworded. */
   readonly code: ErrorCode;
@@ -54,8 +56,8 @@ export class YardmasterError extends Error {
     this.code = code;
   }
 }
+brand(YardmasterError, 'YardmasterError', ['code']);
 
-/** By name, since an app may use another copy of this package than the command does. */
 export function isOurError(error: unknown): error is YardmasterError {
-  return error instanceof Error && error.name === 'YardmasterError';
+  return error instanceof YardmasterError;
 }

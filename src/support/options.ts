@@ -1,5 +1,5 @@
 // Readers check what users pass, in code, flags, the environment or a file, and say where a mistake is.
-import { inspect } from 'node:util';
+import { inspect, types } from 'node:util';
 import { type ErrorCode, YardmasterError } from './errors.js';
 import { suggest } from './suggest.js';
 
@@ -59,7 +59,7 @@ export function quote(value: unknown): string {
     return JSON.stringify(shown.length > 80 ? `${shown.slice(0, 80)}…` : shown);
   }
   if (Array.isArray(value)) return 'a list';
-  if (value instanceof Promise) return 'a promise';
+  if (types.isPromise(value)) return 'a promise';
   if (!isRecord(value)) return inspect(value);
   // Objects are not printed: one may hold a password.
   const kind = Object.getPrototypeOf(value)?.constructor?.name;
@@ -112,8 +112,11 @@ export function callable<F>(): Reader<F> {
   return (value, place) => (typeof value === 'function' ? (value as F) : place.expected('a function', value));
 }
 
+/** By its shape, since a test's sandbox, such as jsdom's, has a class of its own. */
 export const abortSignal: Reader<AbortSignal> = (value, place) =>
-  value instanceof AbortSignal ? value : place.expected('an AbortSignal', value);
+  isRecord(value) && 'aborted' in value && 'addEventListener' in value
+    ? (value as unknown as AbortSignal)
+    : place.expected('an AbortSignal', value);
 
 export function listOf<T>(item: Reader<T>): Reader<T[]> {
   return (value, place) =>
@@ -125,7 +128,9 @@ export function listOf<T>(item: Reader<T>): Reader<T[]> {
 export function mapOf<T>(key: Reader<string>, item: Reader<T>): Reader<Map<string, T>> {
   return (value, place) => {
     if (!isRecord(value)) return place.expected('a map of names to values', value);
-    const entries: [string, unknown][] = value instanceof Map ? [...value] : Object.entries(value);
+    const entries: [string, unknown][] = types.isMap(value)
+      ? [...(value as Map<string, unknown>)]
+      : Object.entries(value);
     return new Map(entries.map(([name, each]) => [key(name, place.at(name)), item(each, place.at(name))]));
   };
 }

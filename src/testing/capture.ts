@@ -39,7 +39,8 @@ const IN_WORKER: Place = Place.inCode('The worker');
 
 const DRAIN_OPTIONS = { only: (value: unknown) => value, allowFailures: boolean, limit: integer(1) };
 
-const captures = new WeakMap<Yardmaster, CapturedJobs>();
+/** On the app itself, so that a capture by another copy of this package is found too. */
+const CAPTURE = Symbol.for('yardmaster.capture');
 
 /** Keeps the app's jobs in memory, and the app away from Redis. It replaces any earlier capture of the app. */
 export function captureJobs(app: Yardmaster, settings: CaptureOptions = {}): CapturedJobs {
@@ -47,10 +48,10 @@ export function captureJobs(app: Yardmaster, settings: CaptureOptions = {}): Cap
   if (app.isServing)
     IN_CAPTURE.refuse('was given an app that runs a server. Skip app.start() in these tests.');
   const { inline = false } = options({ inline: boolean })(settings, IN_CAPTURE);
-  captures.get(app)?.restore();
-  const capture = new CapturedJobs(app, inline);
-  captures.set(app, capture);
-  return capture;
+  const captured: Yardmaster & { [CAPTURE]?: CapturedJobs } = app;
+  captured[CAPTURE]?.restore();
+  captured[CAPTURE] = new CapturedJobs(app, inline);
+  return captured[CAPTURE];
 }
 
 /** What an app has enqueued, and ways to run it. */
