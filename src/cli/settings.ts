@@ -3,6 +3,7 @@ import { readFlags, setFlags } from '../config/flags.js';
 import { insistOnJsonLogs } from '../support/default-logger.js';
 import { asUsage, UsageError } from './exit.js';
 import type { ServerFlags } from './flags.js';
+import { followReleases } from './release.js';
 
 /** The file or folder that `-r` names, or else the config file. */
 export function appPath(): string {
@@ -13,8 +14,11 @@ export function appPath(): string {
 
 /** Checks the flags, and leaves them for each `new Yardmaster()` in this process, where they win over code. */
 export function applyFlags(flags: ServerFlags): void {
-  const { require, environment, redis, prefix, concurrency, tag, verbose } = flags;
-  const renamed = { configFile: flags.config, queues: flags.queue, shutdownTimeout: flags.timeout };
+  // A job thread that starts after a deploy has to load what the main thread did.
+  const release = followReleases(flags)();
+  const [require, configFile] = [flags.require, flags.config].map((path) => path && release(path));
+  const { environment, redis, prefix, concurrency, tag, verbose } = flags;
+  const renamed = { configFile, queues: flags.queue, shutdownTimeout: flags.timeout };
   setFlags({ require, environment, redis, prefix, concurrency, tag, verbose, ...renamed });
   if (flags.json) insistOnJsonLogs();
   asUsage(readFlags);

@@ -1,6 +1,9 @@
 import type { ServerFlags } from '../flags.js';
 import type { Group } from './groups.js';
 
+/** Says how to start a child, each time that one is needed. */
+export type Command = () => { words: readonly string[]; cwd: string; env: NodeJS.ProcessEnv };
+
 const PASSED_ON = {
   require: '-r',
   concurrency: '-c',
@@ -14,7 +17,7 @@ const PASSED_ON = {
   json: '--json',
 } satisfies Partial<Record<keyof ServerFlags, string>>;
 
-/** The program and its arguments. Paths stay as typed, so that a link to the current release is followed anew. */
+/** The program and its arguments, with paths as they were typed. */
 export function childCommand(group: Group, flags: ServerFlags): string[] {
   const passed = Object.entries(PASSED_ON).flatMap(([name, flag]) => {
     const value = flags[name as keyof typeof PASSED_ON];

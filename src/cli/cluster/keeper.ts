@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { formatDuration, MINUTE, SECOND } from '../../support/duration.js';
 import { Backoff } from './backoff.js';
 import type { Child } from './child.js';
+import type { Command } from './child-command.js';
 import type { Status } from './messages.js';
 import { isRedisUp } from './recovery.js';
 
@@ -14,7 +15,7 @@ export interface Cluster {
   readonly isActive: boolean;
   /** In bytes. */
   readonly maxMemory: number;
-  spawn(command: readonly string[]): Child;
+  spawn(command: Command): Child;
   /** Runs `work` after the replacements that were asked for before it. */
   inTurn(work: () => Promise<unknown>): Promise<void>;
   giveUp(reason: string): void;
@@ -32,7 +33,7 @@ export class Keeper {
 
   constructor(
     private readonly cluster: Cluster,
-    private command: readonly string[],
+    private command: Command,
   ) {
     this.#child = this.#adopt(cluster.spawn(command));
   }

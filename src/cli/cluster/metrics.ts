@@ -1,5 +1,6 @@
 // A cluster has one metrics port. Its children send it their figures, so that no scrape waits for one of them.
 
+import { isDeepStrictEqual } from 'node:util';
 import type { Health, Reading, Source } from '../../features/statistics/vitals.js';
 import { Monitor, type Site } from '../../monitoring/monitor.js';
 import { Connection } from '../../store/connection.js';
@@ -13,6 +14,14 @@ const STALLED = 3 * FIGURES_INTERVAL;
 export function clusterMonitor(supervisor: Supervisor): Monitor {
   const sources = new Map<Child, ChildSource>();
   let connection: Connection | undefined;
+  let address: object | undefined;
+  /** Only the app knows its Redis, and this process never loads the app. A new release may have another. */
+  const connectAs = ({ status }: Child) => {
+    const latest = status && { redis: status.redis, prefix: status.prefix };
+    if (!latest || isDeepStrictEqual(latest, address)) return;
+    connection?.close();
+    [connection, address] = [new Connection(latest), latest];
+  };
   const site: Site = {
     connection: () => connection,
     running: () => [...sources.values()],
@@ -21,9 +30,10 @@ export function clusterMonitor(supervisor: Supervisor): Monitor {
   const monitor = new Monitor(site);
   supervisor.onSpawn = (child) => {
     child.onFigures = (figures) => {
-      // Only the app knows its Redis, and this process never loads the app.
-      connection ??= child.status && new Connection(child.status);
-      if (!sources.has(child)) sources.set(child, new ChildSource(figures));
+      if (!sources.has(child)) {
+        connectAs(child);
+        sources.set(child, new ChildSource(figures));
+      }
       sources.get(child)?.update(figures);
       monitor.followServers();
     };
