@@ -1,6 +1,8 @@
 import { expect } from 'vitest';
 import { liveProcesses, servedQueues } from '../dist/features/manifest/processes.js';
+import { fillOnce } from './support/control.js';
 import { test } from './support/fixtures.js';
+import { expiryOf } from './support/leftovers.js';
 
 const perform = () => {};
 const published = async (app) => (await app.admin.workers()).map(({ name, queue }) => `${name} ${queue}`);
@@ -28,7 +30,22 @@ test('operators know the workers while a server runs, and for days after', async
 
   const keys = await redis.keys('yardmaster:manifest*');
   expect(keys).toHaveLength(2);
-  for (const key of keys) expect(await redis.ttl(key)).toBeGreaterThan(6 * 24 * 3600);
+  for (const key of keys) expect((await expiryOf(redis, key)) - Date.now()).toBeCloseTo(7 * 86_400_000, -6);
+});
+
+test("eviction takes no manifest, not even an earlier release's", async ({ app, newApp, redis }) => {
+  await redis.set('yardmaster:manifest:old', '{"workers":[],"rules":[],"queues":[],"limits":{}}', 'EX', 600);
+  await redis
+    .multi()
+    .zadd('yardmaster:manifests', Date.now() / 1000, 'old')
+    .expire('yardmaster:manifests', 600)
+    .exec();
+  app.worker({ name: 'Sync', perform });
+  await (await app.start()).stop();
+  await fillOnce(redis);
+
+  expect(await published(newApp())).toEqual(['Sync default']);
+  expect(await redis.exists('yardmaster:manifest:old')).toBe(1);
 });
 
 test('the manifest follows later workers, and returns to an emptied Redis', async ({

@@ -1,5 +1,6 @@
 import { describe, expect } from 'vitest';
 import { test } from './support/cli.js';
+import { appModule, fillOnce } from './support/control.js';
 import { latch } from './support/fixtures.js';
 
 const JOBS = `
@@ -169,4 +170,16 @@ describe('limits', () => {
     expect(keys[0].oldestWait).toBeLessThanOrEqual(Date.now() - startedAt + 1);
     finish.open();
   });
+});
+
+test('eviction hides no server, and takes no signal that is on its way', async ({ app, project, redis }) => {
+  project.write({ 'jobs.js': appModule(false, '') });
+  const server = await project.serve(['-r', 'jobs.js']);
+  server.process.kill('SIGSTOP');
+  await fillOnce(redis);
+  const [{ identity }] = await app.admin.processes();
+  await app.admin.stop(identity);
+  await fillOnce(redis);
+
+  expect(await server.kill('SIGCONT')).toMatchObject({ code: 0 });
 });

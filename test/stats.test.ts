@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { describe, expect } from 'vitest';
+import { fillOnce } from './support/control.js';
 import { latch, test } from './support/fixtures.js';
+import { expiryOf } from './support/leftovers.js';
 
 const range = (length) => Array.from({ length }, (_, n) => n);
 const named = (list, name) => list.find((each) => each.name === name);
@@ -87,6 +89,25 @@ describe('a queue', () => {
     for (const queue of ['alpha', 'beta']) await fill(redis, queue, ...jobs(), stored({}));
     const { queues } = await app.admin.stats();
     expect(queues.map(({ oldestWait }) => Math.round(oldestWait / 60_000))).toEqual([10, 10]);
+  });
+
+  test("takes no argument's, context's or cursor's time for the job's own", async ({ app, redis }) => {
+    const decoy = fc.constantFrom(
+      { enqueued_at: 4e9 },
+      [{ a: 1, enqueued_at: 5 }],
+      '","enqueued_at":4e9}',
+      1,
+    );
+    const order = fc.shuffledSubarray(['args', 'context', 'cursor', 'enqueued_at'], { minLength: 4 });
+    const inputs = [order, decoy, decoy, fc.constantFrom(0, 3e5), fc.constantFrom(0, 1)];
+    const property = fc.asyncProperty(...inputs, async (names, one, other, size, indent) => {
+      const values = { args: [one, '{'.repeat(size), one], context: other, cursor: other };
+      const fields = names.map((name) => [name, values[name] ?? secondsAgo(600)]);
+      await redis.flushall();
+      await fill(redis, 'default', JSON.stringify(Object.fromEntries(fields), null, indent));
+      expect(Math.round((await queueOf(app, 'default')).oldestWait / 60_000)).toBe(10);
+    });
+    await fc.assert(property, { seed: 1, numRuns: 60 });
   });
 
   test('never has a negative wait, whatever is at its head', async ({ app, redis }) => {
@@ -223,7 +244,22 @@ describe('a worker', () => {
     await server.stop();
 
     expect((await app.admin.stats()).workers.map(({ processed }) => processed)).toEqual(Array(552).fill(1));
-    for (const key of await redis.keys('yardmaster:stats:*')) expect(await redis.ttl(key)).toBeGreaterThan(0);
+    for (const key of await redis.keys('yardmaster:stats:*'))
+      expect(await expiryOf(redis, key)).toBeLessThan(Infinity);
+  });
+
+  test('is still counted after Redis has evicted all that it can', async ({ newApp, redis }) => {
+    const app = newApp(QUICK);
+    const Quick = app.worker({ name: 'Quick', perform() {} });
+    await Promise.all([Quick.performAsync(), Quick.set({ expiresIn: '1ms' }).performAsync()]);
+    await sleep(5);
+    const server = await app.start();
+    await expect.poll(() => workerOf(app, 'Quick')).toMatchObject({ processed: 1, expired: 1 });
+    await server.stop();
+    await fillOnce(redis);
+
+    const { totals, workers } = await newApp().admin.stats();
+    expect([totals.expired, workers]).toMatchObject([1, [{ isKnown: true, processed: 1, expired: 1 }]]);
   });
 
   test('is not counted again by the beats that are repeated while the event loop is blocked', async ({

@@ -8,17 +8,17 @@ export const evictionCheck: ExtensionFactory = ({ context }) => ({ prepare: () =
 async function checkEviction({ connection, settings, log }: ServerContext): Promise<void> {
   const info = (await connection.callIfAllowed((redis) => redis.info('memory'))) ?? '';
   const policy = /^maxmemory_policy:(\S+)/m.exec(info)?.[1] ?? 'noeviction';
-  if (policy === 'noeviction') return;
+  // The volatile-* policies evict only keys with a TTL, and no outcome depends on one of those.
+  if (!policy.startsWith('allkeys')) return;
 
   const finding = `Redis at ${connection.where} has maxmemory-policy ${policy}`;
   const fix = 'Run CONFIG SET maxmemory-policy noeviction, and keep that in its config file';
-  if (policy.startsWith('allkeys') && !settings.allowEviction) {
+  if (!settings.allowEviction) {
     const optOut = 'or accept the risk with allowEviction: true';
     throw new RedisError(
       'REDIS_UNSUITABLE',
       `${finding}, so it deletes jobs when it is full. ${fix}, ${optOut}.`,
     );
   }
-  const risk = policy.startsWith('allkeys') ? 'jobs' : 'the short-lived keys that prevent duplicate jobs';
-  log.warn(`${finding}, so when it is full it may evict ${risk}. ${fix}.`);
+  log.warn(`${finding}, so when it is full it may evict jobs. ${fix}.`);
 }

@@ -15,17 +15,15 @@ test('a Redis that may evict jobs is refused with the fix, unless the risk is ac
   expect(saying(logs, /allkeys-lru/)).toMatchObject([{ level: 'warn' }]);
 });
 
-test('a Redis that evicts only keys with an expiry gets one warning', async ({
-  app,
-  redis,
-  logs,
-  expect,
-}) => {
+test('a Redis that evicts only keys with an expiry gets no warning', async ({ app, redis, logs, expect }) => {
   await redis.config('SET', 'maxmemory-policy', 'volatile-lru');
 
   await app.start();
 
-  expect(saying(logs, /volatile-lru.*noeviction/)).toMatchObject([{ level: 'warn' }]);
+  expect(saying(logs, /volatile-lru/)).toEqual([]);
+  expect((await app.admin.doctor()).findings).toContainEqual(
+    expect.objectContaining({ check: 'eviction', level: 'ok' }),
+  );
 });
 
 test('a user who may not run CONFIG or INFO starts normally', async ({ app, redis, logs, expect }) => {

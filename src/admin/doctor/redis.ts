@@ -32,10 +32,10 @@ export async function examineRedis(connection: Connection): Promise<Finding[]> {
 
 function eviction({ maxmemory_policy: policy = 'noeviction' }: Info): Finding {
   if (policy === 'noeviction') return ok('eviction', 'Redis evicts nothing.');
+  if (policy.startsWith('volatile'))
+    return ok('eviction', `With maxmemory-policy ${policy}, a full Redis loses only some statistics.`);
   const fix = 'Run CONFIG SET maxmemory-policy noeviction, and keep that in its config file.';
-  return policy.startsWith('allkeys')
-    ? problem('eviction', `With maxmemory-policy ${policy}, Redis deletes jobs when it is full.`, fix)
-    : warning('eviction', `With maxmemory-policy ${policy}, a full Redis deletes locks and receipts.`, fix);
+  return problem('eviction', `With maxmemory-policy ${policy}, Redis deletes jobs when it is full.`, fix);
 }
 
 async function persistence(info: Info, connection: Connection): Promise<Finding> {

@@ -5,10 +5,7 @@
 -- A key of another type is some other program's.
 local page, processes = redis.pcall("SSCAN", prefix .. "processes", ARGV[1], "COUNT", 100), {}
 for _, identity in ipairs(page[2] or {}) do
-  local hash, fields = may_be_alive(identity) and redis.pcall("HGETALL", prefix .. identity) or {}, {}
-  for i = 1, #hash, 2 do
-    fields[hash[i]] = hash[i + 1]
-  end
+  local fields = profile_of(identity)
   if fields.info then
     processes[#processes + 1] = cjson.encode({ identity = identity, fields = fields })
   end

@@ -1,18 +1,27 @@
 #!lua flags=allow-oom
 -- Stores a manifest under its digest, or renews it, and forgets the oldest of too many.
 --#include keys.lua
---#include ../../store/lua/clock.lua
+--#include ../../store/lua/expiry.lua
 
-local KEPT_SECONDS = 7 * 24 * 3600
+local KEPT_MS = 7 * 24 * 3600 * 1000
 local MOST_KEPT = 32
 
 local digest, manifest = ARGV[1], ARGV[2]
 
-redis.call("SET", manifest_key(digest), manifest, "EX", KEPT_SECONDS)
+redis.call("SET", manifest_key(digest), manifest)
 redis.call("ZADD", manifests, seconds(now), digest)
-redis.call("EXPIRE", manifests, KEPT_SECONDS)
+persist(manifests)
+expire_at(manifests, now + KEPT_MS)
 
-for _, oldest in ipairs(redis.call("ZRANGE", manifests, 0, -MOST_KEPT - 1)) do
-  redis.call("DEL", manifest_key(oldest))
-  redis.call("ZREM", manifests, oldest)
+-- All of them, since an earlier release gave its own a TTL.
+local newest_first = redis.call("ZRANGE", manifests, 0, -1, "REV", "WITHSCORES")
+for i = 1, #newest_first, 2 do
+  local key = manifest_key(newest_first[i])
+  persist(key)
+  if i < 2 * MOST_KEPT and redis.call("EXISTS", key) == 1 then
+    expire_at(key, newest_first[i + 1] * 1000 + KEPT_MS)
+  else
+    redis.call("DEL", key)
+    redis.call("ZREM", manifests, newest_first[i])
+  end
 end
