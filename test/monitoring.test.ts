@@ -4,6 +4,7 @@ import { createServer } from 'node:http';
 import { describe, expect, onTestFinished } from 'vitest';
 import { monitoring } from 'yardmaster/monitoring';
 import { test } from './support/cli.js';
+import { fillOnce, rubyJob } from './support/control.js';
 import { latch } from './support/fixtures.js';
 
 const JOBS = `
@@ -78,6 +79,29 @@ describe('in an embedded host', () => {
     const alerts =
       readFileSync('examples/monitoring/alerts.yml', 'utf8') + readFileSync('docs/monitoring.md', 'utf8');
     for (const name of alerts.match(/yardmaster_\w+/g)) expect(text).toContain(name);
+  });
+
+  test('overdue jobs show in the backlog and the wait, with no server', async ({ app, redis }) => {
+    const port = await Port.mount(monitoring(app));
+    await redis.zadd('retry', Date.now() / 1000 - 90, rubyJob('Any', 'a', { queue: 'golf' }));
+    expect([await port.sum('queue_jobs', 'golf'), await port.sum('queue_estimated')]).toEqual([1, 0]);
+    expect(await port.sum('queue_wait_seconds', 'golf')).toBeGreaterThan(89);
+  });
+
+  test('deaths are counted with the dead set at its cap, and through eviction', async ({ app, redis }) => {
+    const port = await Port.mount(monitoring(app));
+    const perform = () => Promise.reject(new Error('No'));
+    const Dies = app.worker({ name: 'Dies', retry: 0, perform });
+    await app.admin.kill(await Dies.performIn('1h'));
+    await Dies.set({ retry: false }).performAsync();
+    await Dies.performBulk([[], [], []]);
+    await redis.multi().lpush('queue:default', 'no job').zadd('schedule', 1, 'nor this').exec();
+    await app.start({ deadMaxJobs: 2 });
+
+    await expect.poll(() => port.sum('deaths_total')).toBe(6);
+    await expect.poll(() => port.sum('set_jobs', 'dead')).toBe(2);
+    await fillOnce(redis);
+    expect(await port.sum('deaths_total')).toBe(6);
   });
 
   test('a server is ready while it serves, even if full, and not before or once quiet', async ({ app }) => {

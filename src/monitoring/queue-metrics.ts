@@ -1,7 +1,9 @@
 // The metrics that come from Redis. Every process reports the same, so they must not be added up.
 
+import { liveProcesses } from '../features/manifest/processes.js';
 import { mergeWorkers, publishedManifests } from '../features/manifest/published.js';
-import { type Depth, EMPTY, readDepths } from '../features/statistics/depths.js';
+import { readDepths } from '../features/statistics/depths.js';
+import { type Demand, readDemand } from '../features/statistics/overdue.js';
 import { queueUrgencies, TARGETS } from '../features/statistics/targets.js';
 import type { Connection } from '../store/connection.js';
 import { SECOND } from '../support/duration.js';
@@ -22,25 +24,28 @@ export async function queueFamilies(connection: Connection): Promise<Family[]> {
 }
 
 async function read(connection: Connection): Promise<Family[]> {
-  const [{ counts, queues }, manifests] = await Promise.all([
-    readDepths(connection),
-    publishedManifests(connection),
-  ]);
-  const workers = mergeWorkers(manifests);
-  const names = new Set([...workers.map(({ queue }) => queue), ...queues.keys()]);
+  const [depths, processes] = await Promise.all([readDepths(connection), liveProcesses(connection)]);
+  const workers = mergeWorkers(await publishedManifests(connection, processes));
+  const queues = await readDemand(connection, depths, { workers, processes });
   const urgencyOf = queueUrgencies(workers);
-  const rows = Array.from(names, (queue) => ({ queue, urgency: urgencyOf(queue) }));
-  const each = (value: (depth: Depth, target: number | null) => number | null) =>
-    rows.flatMap((labels): Sample[] => {
-      const figure = value(queues.get(labels.queue) ?? EMPTY, TARGETS[labels.urgency].wait);
-      return figure === null ? [] : [[labels, figure]];
+  const each = (value: (demand: Demand, target: number | null) => number | null) =>
+    [...queues].flatMap(([queue, demand]): Sample[] => {
+      const urgency = urgencyOf(queue);
+      const figure = value(demand, TARGETS[urgency].wait);
+      return figure === null ? [] : [[{ queue, urgency }, figure]];
     });
   const seconds = (ms: number | null) => ms && ms / SECOND;
   return [
     gauge(
       'queue_jobs',
-      'Jobs waiting for a server.',
-      each(({ enqueued }) => enqueued),
+      'Jobs waiting for a server, overdue ones too.',
+      // A sample that met none does not show that there are none.
+      each(({ enqueued, overdue }) => enqueued + (overdue ?? 1)),
+    ),
+    gauge(
+      'queue_estimated',
+      'Whether the jobs and the wait are estimated from a sample.',
+      each(({ isEstimate }) => Number(isEstimate)),
     ),
     gauge(
       'queue_gated_jobs',
@@ -60,7 +65,13 @@ async function read(connection: Connection): Promise<Family[]> {
     gauge(
       'set_jobs',
       'Jobs that are scheduled, retrying or dead.',
-      (['scheduled', 'retrying', 'dead'] as const).map((set) => [{ set }, counts[set]]),
+      (['scheduled', 'retrying', 'dead'] as const).map((set) => [{ set }, depths.counts[set]]),
     ),
+    {
+      name: 'deaths_total',
+      type: 'counter',
+      help: 'Jobs that have gone to the dead set.',
+      samples: [[{}, depths.deaths]],
+    },
   ];
 }

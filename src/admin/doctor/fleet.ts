@@ -3,7 +3,8 @@ import { routingDigest } from '../../features/manifest/manifest.js';
 import { isOurs, type LiveProcess, servedQueues } from '../../features/manifest/processes.js';
 import type { Rule } from '../../features/rules/rule.js';
 import { readRules } from '../../features/rules/store.js';
-import { type Depths, readDepths } from '../../features/statistics/depths.js';
+import { readDepths } from '../../features/statistics/depths.js';
+import { type Demand, jobsIn, readDemand } from '../../features/statistics/overdue.js';
 import type { Runtime } from '../../server/runtime.js';
 import { DAY, formatDuration, HOUR } from '../../support/duration.js';
 import { listed } from '../../support/listed.js';
@@ -21,7 +22,7 @@ export async function examineFleet(runtime: Runtime): Promise<Finding[]> {
   const { processes } = fleet;
   return [
     servers(processes),
-    queues(depths, processes),
+    queues(await readDemand(connection, depths, fleet), processes),
     await strangers(runtime, fleet),
     routing(runtime, processes),
     ...rules(live, depths.at),
@@ -45,11 +46,14 @@ function servers(processes: readonly LiveProcess[]): Finding {
   );
 }
 
-function queues(depths: Depths, processes: readonly LiveProcess[]): Finding {
+function queues(demand: ReadonlyMap<string, Demand>, processes: readonly LiveProcess[]): Finding {
   const served = servedQueues(processes);
-  const stranded = [...depths.queues].filter(([name]) => !served.has(name));
-  if (stranded.length === 0) return ok('queues', 'Every queue that has jobs is served.');
-  const names = listed(stranded.map(([name, { enqueued, gated }]) => `${name} (${enqueued + gated})`));
+  const stranded = [...demand].filter(([name, each]) => jobsIn(each) > 0 && !served.has(name));
+  const doubt = [...demand.values()].some(({ isEstimate }) => isEstimate) ? ', as far as a sample shows' : '';
+  if (stranded.length === 0) return ok('queues', `Every queue that has jobs is served${doubt}.`);
+  const names = listed(
+    stranded.map(([name, each]) => `${name} (${each.isEstimate ? 'about ' : ''}${jobsIn(each)})`),
+  );
   const fix = 'Start a server with -q for each, or move the jobs with `yardmaster migrate`.';
   return problem('queues', `Jobs wait in queues that nobody serves: ${names}.`, fix);
 }
@@ -60,12 +64,16 @@ async function strangers(runtime: Runtime, { processes, workers }: Fleet): Promi
   const names = new Set(performed.flatMap(({ name, aliases }) => [name, ...aliases]));
   const rubyQueues = servedQueues(processes.filter((process) => !isOurs(process)));
   const unknown = new Set<string>();
+  let isSampled = false;
   // Each state has a sample of its own, so that a flood in one hides nothing in another.
   for (const state of ['queued', 'scheduled', 'retrying'] as const) {
-    for (const { worker, queue = '' } of (await sampleState(runtime, state)).jobs)
+    const { jobs, sampled } = await sampleState(runtime, state);
+    isSampled ||= sampled;
+    for (const { worker, queue = '' } of jobs)
       if (!names.has(worker) && !rubyQueues.has(queue)) unknown.add(worker);
   }
-  if (unknown.size === 0) return ok('workers', 'No waiting job of an unknown worker was found.');
+  const where = isSampled ? ' in a sample' : '';
+  if (unknown.size === 0) return ok('workers', `No waiting job of an unknown worker was found${where}.`);
   const fix =
     'Deploy the worker, add the name to the aliases of one, or delete its jobs with `yardmaster jobs delete`.';
   return problem(

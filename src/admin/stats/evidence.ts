@@ -1,5 +1,6 @@
 import type { WorkerInfo } from '../../features/manifest/manifest.js';
 import type { Depths } from '../../features/statistics/depths.js';
+import type { Demand } from '../../features/statistics/overdue.js';
 import type { Activity } from '../../features/statistics/reporter.js';
 import type { Sample } from '../../features/statistics/samples.js';
 import {
@@ -23,6 +24,7 @@ export interface Pool extends CapsuleInfo {
 /** All that `stats()` has read from Redis. */
 export interface Evidence {
   readonly depths: Depths;
+  readonly demand: ReadonlyMap<string, Demand>;
   readonly since: number;
   readonly workers: readonly WorkerInfo[];
   /** By `queue:NAME` and `worker:NAME`. */

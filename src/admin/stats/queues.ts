@@ -1,5 +1,5 @@
 import { byName } from '../../features/manifest/manifest.js';
-import { type Depth, EMPTY } from '../../features/statistics/depths.js';
+import { type Demand, jobsIn, NO_DEMAND } from '../../features/statistics/overdue.js';
 import { arrivals, type Change, changeOf } from '../../features/statistics/samples.js';
 import { queueUrgencies, TARGETS } from '../../features/statistics/targets.js';
 import { SECOND } from '../../support/duration.js';
@@ -9,10 +9,9 @@ import { attemptsIn, type Evidence, perSecond, talliedNames } from './evidence.j
 import type { QueueStats } from './types.js';
 
 export function queueStats(evidence: Evidence): QueueStats[] {
-  const { depths, workers, activity } = evidence;
+  const { demand, workers, activity } = evidence;
   const names = new Set([
-    ...depths.queues.keys(),
-    ...workers.map(({ queue }) => queue),
+    ...demand.keys(),
     ...activity.map(([, queue]) => queue),
     ...talliedNames(evidence, 'queue'),
   ]);
@@ -29,9 +28,9 @@ export function queueStats(evidence: Evidence): QueueStats[] {
 function describeQueue(
   { name, urgency, running }: Pick<QueueStats, 'name' | 'urgency' | 'running'>,
   pools: readonly Pool[],
-  { depths, tallies, samples }: Evidence,
+  { demand, tallies, samples }: Evidence,
 ): QueueStats {
-  const depth = depths.queues.get(name) ?? EMPTY;
+  const depth = demand.get(name) ?? NO_DEMAND;
   const waitTarget = TARGETS[urgency].wait;
   const [first, last] = [samples[0], samples.at(-1)];
   const change = first && last && first !== last ? changeOf(name, first, last) : undefined;
@@ -41,7 +40,7 @@ function describeQueue(
     ...depth,
     waitTarget,
     isLate: (depth.oldestWait ?? 0) > (waitTarget ?? Infinity),
-    isUnserved: depth.enqueued + depth.gated > 0 && pools.length === 0,
+    isUnserved: jobsIn(depth) > 0 && pools.length === 0,
     inPerSecond: change ? perSecond(arrivals(change), change.seconds) : null,
     outPerSecond: change ? perSecond(change.processed, change.seconds) : null,
     timeToDrain: timeToDrain(depth, change),
@@ -53,8 +52,8 @@ function describeQueue(
   };
 }
 
-function timeToDrain({ enqueued, gated }: Depth, change: Change | undefined): number | null {
-  if (enqueued + gated === 0) return 0;
+function timeToDrain({ enqueued, gated, overdue }: Demand, change: Change | undefined): number | null {
+  if (enqueued + gated === 0) return overdue === 0 ? 0 : null;
   if (!change) return null;
   const [left, growth] = enqueued > 0 ? [enqueued, change.enqueuedGrowth] : [gated, change.gatedGrowth];
   return growth < 0 ? Math.ceil((left / -growth) * change.seconds * SECOND) : null;

@@ -2,6 +2,7 @@ import type { LiveProcess } from '../../features/manifest/processes.js';
 import { liveProcesses } from '../../features/manifest/processes.js';
 import type { Depths } from '../../features/statistics/depths.js';
 import { countClaimed, readDepths } from '../../features/statistics/depths.js';
+import { readDemand } from '../../features/statistics/overdue.js';
 import { periodsOf, sumTallies } from '../../features/statistics/periods.js';
 import { readSamples } from '../../features/statistics/samples.js';
 import type { Runtime } from '../../server/runtime.js';
@@ -34,9 +35,10 @@ export async function stats(runtime: Runtime, given: StatsOptions): Promise<Stat
     readSamples(connection, depths.at, RATE_WINDOW),
     sampleState(runtime, 'queued'),
   ]);
+  const demand = await readDemand(connection, depths, { processes, workers });
   const since = periods[0]?.start ?? depths.at;
   const [pools, activity] = [poolsOf(processes), processes.flatMap(activityIn)];
-  const evidence: Evidence = { depths, since, workers, tallies, queued, samples, pools, activity };
+  const evidence: Evidence = { depths, demand, since, workers, tallies, queued, samples, pools, activity };
   return {
     at: depths.at,
     since,

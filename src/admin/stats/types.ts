@@ -1,4 +1,4 @@
-import type { Depth } from '../../features/statistics/depths.js';
+import type { Demand } from '../../features/statistics/overdue.js';
 import type { Timings } from '../../features/statistics/tally.js';
 import type { Urgency } from '../../routing/attributes.js';
 import type { Duration } from '../../support/duration.js';
@@ -70,14 +70,14 @@ export interface Attempts {
 }
 
 /** How one queue is doing. Alert on `isLate` and `isUnserved`. Durations are in milliseconds. */
-export interface QueueStats extends Depth, Attempts {
+export interface QueueStats extends Demand, Attempts {
   /** For the `queue` of a filter, a rule or `history()`. */
   readonly name: string;
   /** That of the most urgent worker that is routed to it. */
   readonly urgency: Urgency;
   /** The longest that a job should wait. Null if all its workers are throttled. */
   readonly waitTarget: number | null;
-  /** `oldestWait` is over `waitTarget`. */
+  /** `oldestWait`, which takes in the `overdue` jobs, is over `waitTarget`. */
   readonly isLate: boolean;
   /** It has jobs, and no process takes from it. */
   readonly isUnserved: boolean;
@@ -109,7 +109,7 @@ export interface WorkerStats extends Attempts {
   readonly urgency: Urgency;
   /** Who owns it, and so whom to alert. Null if it names none. */
   readonly featureCategory: string | null;
-  /** Its jobs in any queue, and the longest wait among them. */
+  /** Its jobs in any queue. If the statistics were `sampled` it is an estimate, and 0 only means that none was met. */
   readonly enqueued: number;
   /** Of those jobs. An estimate if the statistics were `sampled`. */
   readonly oldestWait: number;

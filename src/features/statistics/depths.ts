@@ -12,7 +12,7 @@ export interface Depth {
   readonly enqueued: number;
   /** Jobs that were taken from it, and wait at a limit, a hold or a throttle. */
   readonly gated: number;
-  /** How long its next job has waited, in milliseconds. 0 if it is empty, and null if that job does not say. */
+  /** How long its next job has waited, in milliseconds. 0 if it has none, and null if that job does not say. */
   readonly oldestWait: number | null;
 }
 
@@ -23,6 +23,8 @@ export interface Depths {
   /** By Redis's clock, in milliseconds. */
   readonly at: number;
   readonly counts: Record<'processed' | 'failed' | 'expired' | 'scheduled' | 'retrying' | 'dead', number>;
+  /** How many jobs have ever gone to the dead set. */
+  readonly deaths: number;
   /** Only those that have jobs. */
   readonly queues: ReadonlyMap<string, Depth>;
 }
@@ -32,7 +34,7 @@ export async function readDepths(connection: Connection): Promise<Depths> {
     connection.run<Buffer>(totalsScript, []),
     findQueues(connection),
   ]);
-  const { at, gated: byQueue, ...counts } = JSON.parse(String(totals));
+  const { at, deaths, gated: byQueue, ...counts } = JSON.parse(String(totals));
   const gated = new Map(Object.entries<number>(byQueue));
   const unread = [...new Set([...filled.map(queueOf), ...gated.keys()])];
   const queues = new Map<string, Depth>();
@@ -43,7 +45,7 @@ export async function readDepths(connection: Connection): Promise<Depths> {
       queues.set(name, { enqueued, gated: gated.get(name) ?? 0, oldestWait: wait < 0 ? null : wait });
     }
   }
-  return { at, counts, queues };
+  return { at, counts, deaths, queues };
 }
 
 export async function countClaimed(connection: Connection): Promise<number> {

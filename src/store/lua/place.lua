@@ -15,6 +15,8 @@ local function place(job, where, queue, delay)
     end
   elseif where == "dead" then
     redis.call("ZADD", prefix .. "dead", seconds(now), job)
+    -- The size of the set stops telling once it is at its cap.
+    redis.pcall("INCR", own .. "deaths")
   else
     alert_schedulers(prefix .. where, now + delay)
     redis.call("ZADD", prefix .. where, seconds(now + delay), job)

@@ -15,5 +15,6 @@ return cjson.encode({
   scheduled = number("ZCARD", prefix .. "schedule"),
   retrying = number("ZCARD", prefix .. "retry"),
   dead = number("ZCARD", prefix .. "dead"),
+  deaths = number("GET", own .. "deaths"),
   gated = read_numbers(gated_key),
 })
