@@ -28,6 +28,7 @@ import { Connection } from './store/connection.js';
 import { outageLog } from './store/outage.js';
 import { Subscriber } from './store/subscriber.js';
 import { detached } from './support/ambient.js';
+import { brand } from './support/brand.js';
 import { defaultLogger } from './support/default-logger.js';
 import { YardmasterError } from './support/errors.js';
 import { Log } from './support/log.js';
@@ -215,3 +216,4 @@ export class Yardmaster {
     this.runtime.connection.close();
   }
 }
+brand(Yardmaster, 'Yardmaster');

@@ -56,8 +56,8 @@ test('a job at a gate never runs, and those behind it go on', async ({ app, redi
 test('a claimed job that still waits for its start never runs', async ({ app, redis, logs }) => {
   const ran = [];
   app.worker({ name: 'Risky', perform: (job) => ran.push(job.jid) === 1 && untilAborted(job) });
-  // Jobs on their last chance run one at a time.
-  await redis.lpush('queue:default', ...['a', 'b', 'c'].map((jid) => rubyJob('Risky', jid, { crashes: 2 })));
+  // Suspects start one at a time, the last first.
+  await redis.lpush('queue:default', ...['c', 'b', 'a'].map((jid) => rubyJob('Risky', jid, { crashes: 2 })));
   await app.start({ concurrency: 5 });
   await expect.poll(() => ran).toEqual(['a']);
   await app.admin.cancel('b');

@@ -1,3 +1,4 @@
+import { brand } from '../support/brand.js';
 import { listOf, Place, type Reader } from '../support/options.js';
 import { toError } from '../support/thrown.js';
 import type { Client } from './client.js';
@@ -52,6 +53,7 @@ export class JobDescription {
     return this.#argsJson;
   }
 }
+brand(JobDescription, 'JobDescription');
 
 /** Reads what `W.job()` made, for a worker of the app that has `client`. */
 export function jobOf(client: Client): Reader<JobDescription> {

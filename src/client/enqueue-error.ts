@@ -1,4 +1,5 @@
 import type { RedisError } from '../store/redis-error.js';
+import { brand } from '../support/brand.js';
 import { YardmasterError } from '../support/errors.js';
 
 /** Redis was away or refused the jobs. `cause` says which. */
@@ -15,6 +16,7 @@ export class EnqueueError extends YardmasterError {
     this.written = mayHaveRun ? 'maybe' : 'no';
   }
 }
+brand(EnqueueError, 'EnqueueError');
 
 /** `performBulk` stopped part of the way, at bad input or a failed call. It has the `code` of its `cause`. */
 export class BulkError extends YardmasterError {
@@ -32,3 +34,4 @@ export class BulkError extends YardmasterError {
     this.written = cause instanceof EnqueueError ? cause.written : 'no';
   }
 }
+brand(BulkError, 'BulkError');

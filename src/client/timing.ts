@@ -1,3 +1,4 @@
+import { types } from 'node:util';
 import { duration } from '../support/duration.js';
 import type { Reader } from '../support/options.js';
 
@@ -12,6 +13,6 @@ export const AT_ONCE: Timing = { kind: 'in', ms: 0 };
 export const after: Reader<Timing> = (value, place) => ({ kind: 'in', ms: duration(value, place) });
 
 export const at: Reader<Timing> = (value, place) =>
-  value instanceof Date && !Number.isNaN(value.getTime())
+  types.isDate(value) && !Number.isNaN(value.getTime())
     ? { kind: 'at', ms: value.getTime() }
     : place.expected("a valid Date, such as new Date('2030-01-31T09:00:00Z')", value);

@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { types } from 'node:util';
 import stringify from 'safe-stable-stringify';
 import { YardmasterError } from '../support/errors.js';
 import { callable, quote } from '../support/options.js';
@@ -23,10 +24,9 @@ export function keyOf(
     return canonical(value);
   }
   // Else a slip such as a misspelt property would put every job under one key.
-  const found = value instanceof Promise ? 'a promise' : quote(value);
   throw new YardmasterError(
     'INVALID_ARGUMENTS',
-    `${option}.key returned ${found}. Return a string, a number or JSON.`,
+    `${option}.key returned ${quote(value)}. Return a string, a number or JSON.`,
   );
 }
 
@@ -45,5 +45,5 @@ export function fingerprint(text: string): string {
 }
 
 function isData(value: object): boolean {
-  return !(value instanceof Promise || value instanceof Map || value instanceof Set);
+  return !(types.isPromise(value) || types.isMap(value) || types.isSet(value));
 }

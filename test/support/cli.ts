@@ -82,8 +82,8 @@ class Project {
     }
   }
 
-  node(args, env = {}) {
-    this.children.push(new Child(args, { cwd: this.dir, env: { ...this.env, ...env } }));
+  node(args, env = {}, cwd = this.dir) {
+    this.children.push(new Child(args, { cwd, env: { ...this.env, ...env } }));
     return this.children.at(-1);
   }
 

@@ -3,6 +3,7 @@ import { deferred } from '../../support/deferred.js';
 import { formatDuration, SECOND } from '../../support/duration.js';
 import type { Log } from '../../support/log.js';
 import { within } from '../../support/sleeper.js';
+import type { Command } from './child-command.js';
 import {
   type ChildMessage,
   type ClusterMessage,
@@ -31,11 +32,13 @@ export class Child {
   readonly #listening = deferred();
   #stopping: Promise<void> | undefined;
 
-  constructor([program = '', ...args]: readonly string[], log: Log) {
-    this.#process = spawn(program, args, {
+  constructor(command: Command, log: Log) {
+    const { words, cwd, env } = command();
+    this.#process = spawn(words[0] as string, words.slice(1), {
+      cwd,
       stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
       serialization: 'advanced',
-      env: { ...process.env, [MEMBER_VARIABLE]: 'true' },
+      env: { ...env, [MEMBER_VARIABLE]: 'true' },
       // In a process group of its own, it gets a terminal's Ctrl-C only from the cluster, and so only once.
       detached: true,
     });

@@ -5,6 +5,7 @@ import type { Log } from '../../support/log.js';
 import { within } from '../../support/sleeper.js';
 import { toError } from '../../support/thrown.js';
 import { Child } from './child.js';
+import type { Command } from './child-command.js';
 import { type Cluster, Keeper } from './keeper.js';
 import { recoverJobs } from './recovery.js';
 
@@ -26,7 +27,7 @@ export class Supervisor implements Cluster {
 
   /** `commands` resolves to each group's, for the code that is on disk when it is called. */
   constructor(
-    private readonly commands: () => Promise<string[][]>,
+    private readonly commands: () => Promise<Command[]>,
     readonly maxMemory: number,
     private readonly log: Log,
   ) {}
@@ -49,7 +50,7 @@ export class Supervisor implements Cluster {
     await this.#stopped.promise;
   }
 
-  spawn(command: readonly string[]): Child {
+  spawn(command: Command): Child {
     const child = new Child(command, this.log);
     this.#children.add(child);
     this.onSpawn?.(child);

@@ -32,9 +32,10 @@ function show(all: readonly ProcessInfo[]): string[] {
   const jobs = all.flatMap(({ identity, jobs }) => jobs.map((job) => ({ ...job, identity })));
   if (jobs.length === 0) return lines;
   const longest = jobs.sort((a, b) => b.runningFor - a.runningFor).slice(0, MOST_JOBS);
-  const rows = longest.map(({ runningFor, worker, jid, identity, args }) => {
+  const rows = longest.map(({ runningFor, isOverrunning, worker, jid, identity, args }) => {
     const cut = short(JSON.stringify(args), LONGEST_ARGUMENTS);
-    return [runningFor > 0 ? formatDuration(runningFor) : '<1s', worker, jid, identity, cut];
+    const time = runningFor > 0 ? formatDuration(runningFor) : '<1s';
+    return [isOverrunning ? `${time}, aborted` : time, worker, jid, identity, cut];
   });
   return [...lines, '', ...table([['RUNNING', 'WORKER', 'JID', 'PROCESS', 'ARGUMENTS'], ...rows])];
 }
@@ -43,7 +44,7 @@ function processRow(each: ProcessInfo): Cell[] {
   const { identity, tag, version, busy, concurrency, memory, lag, stalledFor, heartbeatAge } = each;
   const state = stalledFor ? `blocked for ${formatDuration(stalledFor)}` : each.isQuiet ? 'quiet' : 'serving';
   const figures = [
-    `${busy}/${concurrency}`,
+    `${busy}/${concurrency}${each.overrunning > 0 ? ` +${each.overrunning} aborted` : ''}`,
     memory === null ? '-' : formatBytes(memory),
     lag === null ? '-' : formatDuration(lag),
   ];

@@ -6,6 +6,7 @@ import { type JobDescription, jobOf } from '../../client/description.js';
 import { isAsync, isSource, JobStream, type Source } from '../../client/stream.js';
 import type { EncodedJob, Template } from '../../client/template.js';
 import { newJid } from '../../job/jid.js';
+import { brand } from '../../support/brand.js';
 import { YardmasterError } from '../../support/errors.js';
 import { matching, options, Place, type Reader } from '../../support/options.js';
 import { toError } from '../../support/thrown.js';
@@ -44,6 +45,7 @@ export class BatchError extends YardmasterError {
     this.id = id;
   }
 }
+brand(BatchError, 'BatchError');
 
 const IN_BATCH: Place = Place.inCode('app.batch()');
 const IN_ADD = Place.inCode('job.batch.add(): jobs');

@@ -43,6 +43,7 @@ end
 local function write_profile()
   beat.profile.beat = seconds(now)
   write_hash(profile, beat.profile)
+  redis.call("HSET", process, "profile", cjson.encode(beat.profile))
   -- Sidekiq renamed this key in 6.4.2.
   write_hash(profile .. ":work", beat.work)
   write_hash(profile .. ":workers", beat.work)

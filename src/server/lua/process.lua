@@ -7,6 +7,7 @@ local leases = own .. "leases"
 -- A hash:
 --   lease                 its length
 --   gaps                  how many it has been forgiven since its last beat
+--   profile               a copy of its Sidekiq hash, which is never evicted
 --   turn:CAPSULE          each capsule's last turn, and under failed:CAPSULE, how far one that failed has got
 --   amendments:TICKET     changes to a running job
 --   left                  someone has asked it to stop, so its end is no crash

@@ -1,7 +1,7 @@
 // The first thing that an operator reads: who is late, because of whom, and what to do.
 import type { Backlog, Culprit, QueueStats, Rule, Stats } from '../../index.js';
 import { link, texts } from '../params.js';
-import { argumentName, count, jobs, percent, perSecond, span } from '../parts/format.js';
+import { argumentName, count, estimate, jobs, percent, perSecond, span } from '../parts/format.js';
 import { RuleLinks, selectorFor } from '../parts/rule-links.js';
 import { Badge, QueueLink, toneOf, WorkerLink, WorkerLinks } from '../parts/text.js';
 
@@ -49,7 +49,9 @@ export function Verdict({ queue, backlog, stats, rules, isFirst }: Props) {
           </p>
         )}
         <p class="note">
-          {jobs(queue.enqueued)} queued. {trend(queue)} {cause(queue)}
+          {jobs(queue.enqueued)} queued
+          {queue.overdue ? `, ${estimate(queue.overdue, queue.isEstimate)} overdue` : ''}. {trend(queue)}{' '}
+          {cause(queue)}
         </p>
         <p class="note" hidden={neighbours.length === 0}>
           Also on this queue: <WorkerLinks workers={neighbours} most={MOST_NEIGHBOURS} />
