@@ -56,8 +56,8 @@ export interface ServerOptions {
    */
   lease?: Duration;
   /**
-   * A job that was running at this many crashes goes to the dead set. Below 3, jobs that merely ran beside the
-   * culprit can go with it. Default: 3.
+   * A job goes to the dead set once this many crashes have singled it out: it ran alone, or the error came from it.
+   * At 1, a job that is alone on a server that is killed goes too. Default: 3.
    */
   maxCrashes?: number;
   /**

@@ -55,11 +55,16 @@ export function jobFamilies(rows: readonly Row[]): Family[] {
 
 export function capsuleFamilies(capsules: Reading['capsules']): Family[] {
   const groups = groupBy(capsules, ({ name }) => name);
-  const totals = (field: 'concurrency' | 'busy') =>
+  const totals = (field: 'concurrency' | 'busy' | 'overrunning') =>
     Array.from(groups, ([capsule, group]): Sample => [{ capsule }, sum(group, (each) => each[field])]);
   return [
     gauge('slots', 'How many jobs can run at once.', totals('concurrency')),
     gauge('busy_slots', 'How many jobs are running.', totals('busy')),
+    gauge(
+      'overrunning_jobs',
+      'How many jobs were aborted, and run on without a slot.',
+      totals('overrunning'),
+    ),
   ];
 }
 

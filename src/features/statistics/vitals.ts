@@ -27,6 +27,7 @@ export interface Reading {
     readonly name: string;
     readonly concurrency: number;
     readonly busy: number;
+    readonly overrunning: number;
   }[];
 }
 
@@ -99,6 +100,8 @@ export class Vitals implements Extension, Source {
         name,
         concurrency,
         busy: manager.busy.size,
+        overrunning: [...context.overruns.all].filter(({ task }) => task.ticket.claim.capsule === name)
+          .length,
       })),
     };
   }

@@ -16,12 +16,9 @@ interface Preview {
 
 const STATES = ['queued', 'waiting', 'scheduled', 'retrying'] as const;
 
-/** An exact count reads every job, which takes seconds in a flood. So only a drop insists on it. */
-export async function preview(
-  { admin, params, signal }: Visit,
-  scope: Scope,
-  isExact: boolean,
-): Promise<Preview> {
+/** An exact count reads every job, which takes seconds in a flood. So it is for a drop, or a sample with no match. */
+export async function preview(visit: Visit, scope: Scope, isExact: boolean): Promise<Preview> {
+  const { admin, params, signal } = visit;
   const filter = { ...scope, state: STATES };
   const samples = admin.jobs({ ...filter, limit: 3, budget: '30ms', signal });
   if (isExact) {
@@ -30,6 +27,7 @@ export async function preview(
     return describe(jobs(census.total), byState, page.jobs, census.warnings);
   }
   const [page, { total, sampled, examined, workers }] = await Promise.all([samples, admin.backlog(filter)]);
+  if (sampled && total === 0) return preview(visit, scope, true);
   const detail = [
     workers.length > 1 && `Of ${count(workers.length)} workers. `,
     sampled && [

@@ -75,8 +75,8 @@ function Workers({ workers, sampled, isGrouped }: Props) {
     },
     { label: 'Queue', isMinor: true, cell: ({ queue }) => <QueueLink name={queue} /> },
     figure('Queued', (worker) => estimate(worker.enqueued, sampled)),
-    figure('Oldest wait', ({ oldestWait, waitTarget }) => (
-      <AgainstTarget value={oldestWait} target={waitTarget} />
+    figure('Oldest wait', ({ enqueued, oldestWait, waitTarget }) => (
+      <AgainstTarget value={sampled && enqueued === 0 ? undefined : oldestWait} target={waitTarget} />
     )),
     minorFigure('Running', ({ running }) => count(running)),
     minorFigure('Out', ({ outPerSecond }) => perSecond(outPerSecond)),

@@ -20,8 +20,10 @@ export const span = known(formatDuration);
 export const perSecond = known((rate) => `${(rate < 10 ? ROUGH : WHOLE).format(rate)}/s`);
 export const percent = known(percentage);
 
+/** A sample that met none does not show that there are none. */
 export function estimate(value: number, isSampled: boolean): string {
-  return isSampled && value > 0 ? `~${ESTIMATE.format(value)}` : count(value);
+  if (!isSampled) return count(value);
+  return value > 0 ? `~${ESTIMATE.format(value)}` : '?';
 }
 
 export function jobs(value: number): string {
