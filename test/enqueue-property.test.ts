@@ -99,3 +99,31 @@ test('of twins in one call, small or large, the first stands and the others keep
   );
   await fc.assert(property, { seed: 8, numRuns: 40 });
 });
+
+test('groups of any size, enqueued together, keep their order and are told of their duplicates', async ({
+  app,
+  redis,
+}) => {
+  const [Plain, Unique] = [app.worker({ name: 'Plain' }), app.worker({ name: 'Unique', deduplicate: true })];
+  const size = fc.constantFrom(1, 2, 249, 250, 251, 999, 1000, 1001);
+  const group = fc.record({ size, isUnique: fc.boolean(), first: fc.nat(600) });
+  const property = fc.asyncProperty(fc.array(group, { minLength: 1, maxLength: 5 }), async (groups) => {
+    await redis.flushall();
+    const given = groups.map(({ size, isUnique, first }) =>
+      Array.from({ length: size }, (_, n) => (isUnique ? Unique : Plain).job(first + n)),
+    );
+
+    const enqueued = (await Promise.all(given.map((jobs) => app.enqueue(jobs)))).flat();
+
+    const standing = new Map();
+    const expected = given.flat().map(({ worker, args: [id] }, n) => {
+      if (worker === 'Unique' && standing.has(id)) return { jid: standing.get(id), duplicate: true };
+      if (worker === 'Unique') standing.set(id, enqueued[n].jid);
+      return { jid: enqueued[n].jid, duplicate: false };
+    });
+    expect(enqueued).toEqual(expected);
+    const queued = (await redis.queued('default')).map(({ jid }) => jid);
+    expect(queued).toEqual(expected.flatMap(({ jid, duplicate }) => (duplicate ? [] : jid)));
+  });
+  await fc.assert(property, { seed: 8, numRuns: 20 });
+});

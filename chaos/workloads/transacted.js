@@ -11,7 +11,9 @@ export function define(app) {
 }
 
 export function produce({ app, workers: Transacted, random, offer }) {
-  return offer(random.between(1, 10), (ids) =>
+  // Now and then one is too large for one call, and is staged.
+  const size = random.between(1, 500) === 1 ? random.between(1001, 2500) : random.between(1, 10);
+  return offer(size, (ids) =>
     app.withContext({ first: ids[0] }, () =>
       app.transactional(async () => {
         for (const id of ids) await Transacted.performAsync(id, ids[0]);

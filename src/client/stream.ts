@@ -1,5 +1,5 @@
 import type { Client } from './client.js';
-import { type Duplicates, fillsACall } from './parcel.js';
+import { type Duplicates, Load } from './parcel.js';
 import type { EncodedJob } from './template.js';
 
 export type Source<Item = unknown> = Iterable<Item> | AsyncIterable<Item>;
@@ -20,7 +20,7 @@ export class JobStream {
   /** How many jobs it has encoded. */
   count = 0;
   #slice: EncodedJob[] = [];
-  #characters = 0;
+  #load = new Load();
   /** Slices are chained, so none follows one that failed. */
   #sent: Promise<void> = Promise.resolve();
 
@@ -60,8 +60,9 @@ export class JobStream {
   #add(item: unknown): boolean {
     const job = this.encode(item, this.count);
     this.count++;
-    this.#characters += job.size;
-    return fillsACall(this.#slice.push(job), this.#characters);
+    this.#slice.push(job);
+    this.#load.add(job);
+    return this.#load.isFull;
   }
 
   /** Resolves when the slice is on its way, which is when Redis has the one before. */
@@ -74,7 +75,7 @@ export class JobStream {
 
     const slice = this.#slice;
     if (slice.length === 0) return;
-    [this.#slice, this.#characters] = [[], 0];
+    [this.#slice, this.#load] = [[], new Load()];
     this.#sent = this.#deliver(slice);
     this.#sent.catch(() => {});
   }

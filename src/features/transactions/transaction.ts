@@ -86,7 +86,7 @@ export class Transaction implements Destination {
 function tooLarge(): YardmasterError {
   return new YardmasterError(
     'TRANSACTION_TOO_LARGE',
-    `app.transactional() takes ${ONE_CALL} at most, as they go to Redis in one call. ` +
+    `app.transactional() takes ${ONE_CALL} at most, as it keeps them in memory. ` +
       'Enqueue one job that enqueues the rest.',
   );
 }

@@ -1,5 +1,5 @@
 // A transaction is a hold on the client, which follows the calling code through its promises. It keeps that code's
-// jobs in memory, and passes them on in one call when the code resolves: to Redis, or to the transaction around it.
+// jobs in memory, and passes them on together when the code resolves: to Redis, or to the transaction around it.
 import type { Client } from '../../client/client.js';
 import { SECOND } from '../../support/duration.js';
 import { callable, Place } from '../../support/options.js';

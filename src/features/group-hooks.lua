@@ -1,0 +1,3 @@
+-- What features do while a group of jobs is staged.
+--#include batches/staged.lua
+--#include job-hooks.lua
