@@ -221,6 +221,20 @@ describe('migrate is safe', () => {
     },
   );
 
+  test('in a full Redis that evicts whatever it can, and across a lost reply', async ({
+    newApp,
+    proxy,
+    redis,
+  }) => {
+    const jobs = await fill(redis, 'default', backlog());
+    await redis.config('SET', 'maxmemory-policy', 'volatile-lru', 'maxmemory', '1');
+    const hasRun = ({ name, reply }) => name === 'sift' && !/NOSCRIPT/.test(reply);
+    proxy.next('reply', hasRun, ({ wire }) => wire.cut());
+
+    expect((await declare(newApp({ redis: proxy.url })).admin.migrate()).moved).toBe(1000);
+    await expectSorted(redis, jobs);
+  });
+
   test('when it loses its lock on the way', async ({ admin, redis }) => {
     const jobs = await fill(redis, 'default', backlog());
     let lapse;

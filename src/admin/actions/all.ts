@@ -1,5 +1,5 @@
-import { randomBytes } from 'node:crypto';
 import type { JobState } from '../../features/shelves/shelves.js';
+import { newJid } from '../../job/jid.js';
 import type { Runtime } from '../../server/runtime.js';
 import { abortSignal, boolean, callable, options, Place } from '../../support/options.js';
 import { type RateOption, rate } from '../rules/options.js';
@@ -67,7 +67,7 @@ export async function actOnAll(
   const states = statesToSweep(action, filter, place);
   const [matcher, orders] = await Promise.all([
     Matcher.for(runtime, filter),
-    Orders.for(runtime, action, randomBytes(4).toString('hex')),
+    Orders.for(runtime, action, newJid().slice(0, 8)),
   ]);
   const sweep = new Sweep(runtime, {
     states,

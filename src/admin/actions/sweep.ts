@@ -3,6 +3,7 @@ import type { Rate } from '../../features/rules/rule.js';
 import type { JobState } from '../../features/shelves/shelves.js';
 import { type Shelf, totalSize } from '../../features/shelves/shelves.js';
 import type { Entry, Slice } from '../../features/shelves/slice.js';
+import { takeForCall } from '../../features/shelves/take-for-call.js';
 import { Walk } from '../../features/shelves/walk.js';
 import type { Runtime } from '../../server/runtime.js';
 import type { Matcher } from '../search/matcher.js';
@@ -10,8 +11,6 @@ import { findShelves } from '../search/shelves.js';
 import { enqueues, type Orders } from './orders.js';
 import { sift } from './sift.js';
 
-/** Each may have locks to free and a line to leave. */
-const ORDERS_PER_CALL = 250;
 /** At a rate, jobs go in bursts this many milliseconds apart. */
 const BURST_INTERVAL = 50;
 
@@ -93,14 +92,14 @@ export class Sweep {
   async #carryOut(shelf: Shelf, entries: Entry[]): Promise<void> {
     const { orders, rate, signal } = this.plan;
     const spacing = rate ? rate.per / rate.limit : 0;
-    const burst = Math.min(ORDERS_PER_CALL, rate?.limit ?? Infinity, Math.ceil(BURST_INTERVAL / spacing));
+    const burst = Math.min(rate?.limit ?? Infinity, Math.ceil(BURST_INTERVAL / spacing));
     while (entries.length > 0) {
       const wait = this.#nextBurstAt - performance.now();
       // An abort ends the wait, and is seen below.
       if (wait > 0) await sleep(Math.ceil(wait), undefined, { signal }).catch(() => {});
       if (signal?.aborted) return;
       const startedAt = performance.now();
-      const done = await orders.carryOut(entries.splice(0, burst));
+      const done = await orders.carryOut(takeForCall(entries, burst));
       this.#nextBurstAt = startedAt + done * spacing;
       this.#report(shelf, 0, done);
     }

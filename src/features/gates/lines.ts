@@ -1,4 +1,5 @@
 // Lets operators' tools find the lines at gates, and take chosen jobs out of turn.
+import { newJid } from '../../job/jid.js';
 import type { Tied } from '../../job/payload.js';
 import type { Connection } from '../../store/connection.js';
 import { scanTexts } from '../../store/scan.js';
@@ -29,7 +30,7 @@ export async function editLines<Edit extends LineEdit>(
     member,
     ...(move ? ['move', move.to, move.json] : ['drop', ...tied]),
   ]);
-  const made = await connection.run<number[]>(editScript, [crypto.randomUUID(), ...args]);
+  const made = await connection.run<number[]>(editScript, [newJid(), ...args]);
   return made.map((index) => edits[index] as Edit);
 }
 

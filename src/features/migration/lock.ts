@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { newJid } from '../../job/jid.js';
 import type { Connection } from '../../store/connection.js';
 import { RedisError } from '../../store/redis-error.js';
 import type { Argument, Script } from '../../store/script.js';
@@ -17,7 +18,7 @@ class LockLapsed extends Error {}
  * migration would mend a queue as fast as another split it.
  */
 export class Lock {
-  readonly #id = crypto.randomUUID();
+  readonly #id = newJid();
   #calls = 0;
   #renewAt = 0;
 

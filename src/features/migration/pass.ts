@@ -3,6 +3,7 @@ import { scan } from '../../store/scan.js';
 import { editWaiting } from '../shelves/edit-waiting.js';
 import { findQueues } from '../shelves/queues.js';
 import { listShelves, type Shelf } from '../shelves/shelves.js';
+import { takeForCall } from '../shelves/take-for-call.js';
 import { Walk } from '../shelves/walk.js';
 import type { Judge, Verdict } from './judge.js';
 import type { Lock } from './lock.js';
@@ -95,14 +96,16 @@ export class Pass {
     let examined = 0;
     for await (const jobs of scan(connection, readSet, [SETS[state]])) {
       if (!(await this.#mayGoOn())) return;
-      const movers = jobs.flatMap((bytes) => {
-        const verdict = judge.verdict(bytes);
+      const movers = jobs.flatMap((member) => {
+        const verdict = judge.verdict(member);
         this.leftovers.add(verdict);
-        return verdict.kind === 'moves' ? { bytes, verdict } : [];
+        return verdict.kind === 'moves' ? { member, verdict } : [];
       });
-      const args = [SETS[state], ...movers.flatMap(({ bytes, verdict }) => [bytes, verdict.json])];
-      const moved = movers.length > 0 ? pick(movers, await lock.step(rewrite, args)) : [];
-      for (const { verdict } of moved) moves.add(state, verdict);
+      while (movers.length > 0) {
+        const some = takeForCall(movers);
+        const args = [SETS[state], ...some.flatMap(({ member, verdict }) => [member, verdict.json])];
+        for (const { verdict } of pick(some, await lock.step(rewrite, args))) moves.add(state, verdict);
+      }
 
       examined += jobs.length;
       this.#report({ state, examined });

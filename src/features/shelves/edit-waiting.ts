@@ -1,10 +1,8 @@
 import type { Connection } from '../../store/connection.js';
 import { editLines, type LineEdit } from '../gates/lines.js';
 import type { Shelf } from './shelves.js';
+import { takeForCall } from './take-for-call.js';
 import { Walk } from './walk.js';
-
-/** Each may have locks to free and a line to join. */
-const EDITS_PER_CALL = 250;
 
 /**
  * Walks waiting lines, and moves or drops the jobs for which `decide` has a change. Yields, a few hundred jobs at
@@ -28,7 +26,7 @@ export async function* editWaiting<Change extends Pick<LineEdit, 'move' | 'tied'
     examined += slice.members.length;
     if (!walk.isLastInHand) continue;
     const made: Change[] = [];
-    while (edits.length > 0) made.push(...(await editLines(connection, edits.splice(0, EDITS_PER_CALL))));
+    while (edits.length > 0) made.push(...(await editLines(connection, takeForCall(edits))));
     yield { examined, made };
   }
 }

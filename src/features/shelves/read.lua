@@ -1,7 +1,7 @@
 #!lua flags=no-writes
 -- Reads spans of shelves, in order, as many as fit in one call. Each span is a state, a name, how many entries
--- to skip and the most to read. Before them come the most bytes for one span, and a bookmark (see walk.ts)
--- or "", which says where the first span starts.
+-- to skip, the most to read, and 1 if the shelf is uneven (see uneven.lua). Before them come the most bytes for one
+-- span, and a bookmark (see walk.ts) or "", which says where the first span starts.
 -- Returns for each the shelf's size, the first index, how many earlier entries have the same score, and
 -- the entries and their scores. If the bookmark is not found yet, the entries are missing, and the index is
 -- where to go on looking.
@@ -9,8 +9,10 @@
 
 local MOST_ENTRIES, MOST_BYTES = 1000, 1024 * 1024
 -- Nothing tells a job's size without reading it, so steps are short, in case huge ones follow small ones.
--- But each step into a list has to count its way there, so deep in a long one steps have to be longer.
+-- But each step into a list has to count its way there, so deep in a long one steps are longer, unless it is uneven.
 local SHORT_STEP, LONGEST_STEP, DEPTH_PER_JOB = 2, 256, 1500
+-- Counting past this many jobs costs about as much as reading a byte, which adds up in short steps.
+local DEPTH_PER_BYTE = 50
 -- How far jobs that servers gave back may have pushed a bookmark away from the head.
 local PUSHED_BACK = 128
 local DIGESTED_END = 16 * 1024
@@ -24,6 +26,10 @@ local function digest_of(entry)
   return redis.sha1hex(string.find(ends, '"jid":', 1, true) and ends or entry)
 end
 
+local function depth_at(shelf, index)
+  return shelf.is_list and math.min(index, shelf.size - index) or 0
+end
+
 local function read_step(shelf, skip, count)
   local entries, scores = shelf.read(skip, count)
   local bytes = 0
@@ -31,13 +37,15 @@ local function read_step(shelf, skip, count)
     bytes = bytes + #entries[i]
   end
   entries_left, bytes_left = entries_left - #entries, bytes_left - bytes
+  if shelf.is_uneven then
+    bytes_left = bytes_left - depth_at(shelf, skip) / DEPTH_PER_BYTE
+  end
   return entries, scores, bytes
 end
 
 local function next_step(shelf, index, step, bytes, budget)
-  local depth = shelf.is_list and math.min(index, shelf.size - index) or 0
-  local stride = math.max(SHORT_STEP, math.min(depth / DEPTH_PER_JOB, LONGEST_STEP))
-  return math.floor(math.min(8 * step, stride, entries_left, budget / (bytes / step + 1)))
+  local stride = shelf.is_uneven and 0 or math.min(depth_at(shelf, index) / DEPTH_PER_JOB, LONGEST_STEP)
+  return math.floor(math.min(8 * step, math.max(stride, SHORT_STEP), entries_left, budget / (bytes / step + 1)))
 end
 
 -- Returns the index after the marked entry, or `first` if it has gone. Else nothing, and how far it looked.
@@ -47,6 +55,7 @@ local function find_mark(shelf)
     first, size = shelf.ties(bookmark.score)
   end
   local marked = bookmark.index < size and shelf.read(first + bookmark.index, 1)[1]
+  bytes_left = bytes_left - #(marked or "")
   if marked and digest_of(marked) == bookmark.digest then
     return first + bookmark.index + 1
   end
@@ -85,8 +94,9 @@ local function read_span(shelf, skip, most)
 end
 
 local spans = {}
-for at = 3, #ARGV, 4 do
+for at = 3, #ARGV, 5 do
   local shelf, skip, most = open_shelf(ARGV[at], ARGV[at + 1]), tonumber(ARGV[at + 2]), tonumber(ARGV[at + 3])
+  shelf.is_uneven = ARGV[at + 4] == "1"
   if bookmark and #spans == 0 then
     local after, looked_to = find_mark(shelf)
     if not after then

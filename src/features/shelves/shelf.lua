@@ -22,15 +22,24 @@ local function open_queue(queue)
   return { size = in_front + redis.call("LLEN", key), read = read, is_list = true }
 end
 
+-- It reads no job until it is asked to, since a claim may have megabytes of them.
 local function open_claimed(name)
-  local jobs = {}
-  for _, job in ipairs(read_claim(string.match(name, "(%S+) (.*)"))[2]) do
-    jobs[#jobs + 1] = job or nil
+  local identity, claim = string.match(name, "(%S+) (.*)")
+  local key, is_settled, unsettled = claim_key(identity, claim), {}, {}
+  for _, index in ipairs(redis.call("LPOS", key, marker(identity), "COUNT", 0)) do
+    is_settled[index] = true
+  end
+  for index = 0, redis.call("LLEN", key) - 1 do
+    unsettled[#unsettled + 1] = not is_settled[index] and index or nil
   end
   local function read(skip, count)
-    return { unpack(jobs, skip + 1, math.min(skip + count, #jobs)) }
+    local jobs = {}
+    for at = skip + 1, math.min(skip + count, #unsettled) do
+      jobs[at - skip] = redis.call("LINDEX", key, unsettled[at])
+    end
+    return jobs
   end
-  return { size = #jobs, read = read }
+  return { size = #unsettled, read = read }
 end
 
 local function open_line(line)

@@ -21,9 +21,11 @@ export interface Shelf {
   readonly name: string;
   /** A set has jobs of any queue. */
   readonly queue: string | undefined;
-  /** These two are as they were when the shelf was found. */
+  /** These three are as they were when the shelf was found. */
   readonly size: number;
   readonly lastScore: number | undefined;
+  /** For a long queue: it has large jobs among small ones, so it must be read in short steps. */
+  readonly isUneven?: boolean;
 }
 
 export interface ShelfQuery {
@@ -35,9 +37,11 @@ export interface ShelfQuery {
   readonly newestDeadFirst?: boolean;
 }
 
-/** Measuring a claim reads it. */
+/** Measuring a claim looks at each of its jobs. */
 const CLAIMS_PER_CALL = 10;
 const SHELVES_PER_CALL = 500;
+
+type Measure = [size: number, lastScore?: Buffer | null, isUneven?: 1 | null];
 
 /** The shelves that have jobs, by state and then by name. */
 export async function listShelves(connection: Connection, query: ShelfQuery): Promise<Shelf[]> {
@@ -68,8 +72,8 @@ async function measure(connection: Connection, state: JobState, names: string[])
   const shelves: Shelf[] = [];
   while (names.length > 0) {
     const batch = names.splice(0, state === 'running' ? CLAIMS_PER_CALL : SHELVES_PER_CALL);
-    const measures = await connection.run<[number, Buffer | null][]>(measureScript, [state, ...batch]);
-    for (const [index, [size, score]] of measures.entries()) {
+    const measures = await connection.run<Measure[]>(measureScript, [state, ...batch]);
+    for (const [index, [size, score, isUneven]] of measures.entries()) {
       const name = batch[index] as string;
       shelves.push({
         state,
@@ -77,6 +81,7 @@ async function measure(connection: Connection, state: JobState, names: string[])
         queue: queueIn(state, name),
         size,
         lastScore: score ? toScore(score) : undefined,
+        isUneven: Boolean(isUneven),
       });
     }
   }

@@ -37,7 +37,13 @@ export async function readSpans(
   bytesEach: number,
   after?: Bookmark,
 ): Promise<Slice[]> {
-  const args = spans.flatMap(({ shelf, skip, most }) => [shelf.state, shelf.name, skip, most]);
+  const args = spans.flatMap(({ shelf, skip, most }) => [
+    shelf.state,
+    shelf.name,
+    skip,
+    most,
+    shelf.isUneven ? 1 : 0,
+  ]);
   const replies = await connection.run<Reply[]>(readScript, [
     bytesEach,
     after ? JSON.stringify(after) : '',

@@ -4,13 +4,15 @@
 
 local action = ARGV[FIRST_ARGUMENT]
 
-if action == "take" then
-  redis.call("SET", lock, id, "PX", LOCK_MS, "NX")
-end
-local is_own = redis.call("GET", lock) == id
+local holder = redis.call("GET", lock)
+-- A lock with a TTL is an earlier release's, and lapses by itself.
+local is_free = not holder or has_expired(lock) and redis.call("PTTL", lock) < 0
+local is_own = holder == id or action == "take" and is_free
+
 if action == "free" then
   redis.call("DEL", receipt, is_own and lock or receipt)
+  redis.call("ZREM", expiries, receipt, is_own and lock or receipt)
 elseif is_own then
-  redis.call("PEXPIRE", lock, LOCK_MS)
+  renew_lock()
 end
 return is_own and "true"
