@@ -1,2 +1,3 @@
 -- What features do in a heartbeat.
 --#include statistics/lua/errand.lua
+--#include transactions/errand.lua

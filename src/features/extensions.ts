@@ -19,6 +19,7 @@ import { sharedQueueCheck } from './sidekiq/shared-queues.js';
 import { statisticsReporter } from './statistics/reporter.js';
 import { vitalSigns } from './statistics/vitals.js';
 import { timeLimits } from './time-limits/time-limits.js';
+import { groupRecovery } from './transactions/recovery.js';
 
 const trafficControl: ExtensionFactory = (host) => {
   const rules = new RuleBook(host.context);
@@ -38,6 +39,7 @@ export const EXTENSIONS: readonly ExtensionFactory[] = [
   sharedQueueCheck,
   manifestPublisher,
   orphanWatch,
+  groupRecovery,
   statisticsReporter,
   vitalSigns,
   timekeeper,

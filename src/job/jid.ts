@@ -1,44 +1,29 @@
 import { createHash, randomBytes } from 'node:crypto';
-import { closeSync, openSync, readSync } from 'node:fs';
 import { matching, type Reader } from '../support/options.js';
 
 const JID_LENGTH = 24;
-/** Making random bytes costs more than the rest of an enqueue, so under load they are made for many jobs. */
-const [SMALL_POOL, LARGE_POOL] = [32 * JID_LENGTH, 512 * JID_LENGTH];
+/** Making random bytes costs more than the rest of an enqueue, so they are made for many jobs. */
+const JIDS_PER_POOL = 256;
+/** In milliseconds: less than it takes to restore a process from a snapshot. */
+const POOL_LIFETIME = 10;
 
 let pool = '';
 let used = 0;
 let filledAt = 0;
-const seed = randomBytes(32);
 
-/**
- * An id that no other process makes, not even one that was restored from the same memory snapshot, as on Lambda
- * SnapStart. Clones share the pool, so it lasts for a millisecond.
- */
+/** An id that no other process makes, not even a clone from the same memory snapshot, as on Lambda SnapStart. */
 export function newJid(): string {
   const now = Date.now();
-  if (used === pool.length || now !== filledAt) {
-    pool = randomHex(used === pool.length ? LARGE_POOL : SMALL_POOL);
+  if (used === pool.length || Math.abs(now - filledAt) > POOL_LIFETIME) {
+    // Clones may share the state of Node's generator, but not their clocks.
+    pool = createHash('shake256', { outputLength: (JIDS_PER_POOL * JID_LENGTH) / 2 })
+      .update(randomBytes(32))
+      .update(`${process.pid} ${now} ${process.hrtime.bigint()}`)
+      .digest('hex');
     [used, filledAt] = [0, now];
   }
   used += JID_LENGTH;
   return pool.slice(used - JID_LENGTH, used);
-}
-
-/** Clones share Node's generator too. They differ in the kernel's, if it knows of the snapshot, and in their clocks. */
-function randomHex(length: number): string {
-  try {
-    const device = openSync('/dev/urandom', 'r');
-    readSync(device, seed);
-    closeSync(device);
-  } catch {
-    seed.set(randomBytes(seed.length));
-  }
-  const moment = `${process.pid} ${Date.now()} ${process.hrtime.bigint()}`;
-  return createHash('shake256', { outputLength: length / 2 })
-    .update(seed)
-    .update(moment)
-    .digest('hex');
 }
 
 /** Another client's jids need not look like ours. */

@@ -1,6 +1,6 @@
-import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { Worker } from 'node:worker_threads';
+import { newJid } from '../job/jid.js';
 import { formatDuration, SECOND } from '../support/duration.js';
 import { beat, type Echo, type Report } from './beat.js';
 import type { ServerContext } from './context.js';
@@ -41,7 +41,7 @@ export class Heartbeat {
   /** Takes out a new lease. Resolves to whether Redis has been emptied since the last one. */
   async join(): Promise<boolean> {
     const host = (process.env.DYNO ?? hostname()).replace(/[^\w.-]/g, '_');
-    const identity = `${host}:${process.pid}:${randomBytes(6).toString('hex')}`;
+    const identity = `${host}:${process.pid}:${newJid().slice(0, 12)}`;
     const echo = await beat(this.context.connection, this.#report(identity), this.identity);
     const lastEpoch = this.#epoch;
     this.identity = identity;

@@ -9,12 +9,10 @@ const OF_A_MIGRATION = /^yardmaster:migration(:|$)/;
 
 /** When Redis or a server will delete the key, in milliseconds since 1970. Negative if it has gone. */
 export async function expiryOf(redis, key) {
-  const [[, listed], [, own]] = await redis
-    .multi()
-    .zscore('yardmaster:expiries', key)
-    .call('PEXPIRETIME', key)
-    .exec();
-  return own === -1 ? Number(listed ?? Infinity) : own;
+  const own = await redis.call('PEXPIRETIME', key);
+  if (own !== -1) return own;
+  const listed = await redis.zscore('yardmaster:expiries', key);
+  return listed ? Number(listed) : (await redis.exists(key)) ? Infinity : -2;
 }
 
 /** The keys that should have gone. */

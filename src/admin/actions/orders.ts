@@ -1,5 +1,6 @@
 import type { JobState } from '../../features/shelves/shelves.js';
 import type { Entry } from '../../features/shelves/slice.js';
+import { newJid } from '../../job/jid.js';
 import type { StoredJob } from '../../job/payload.js';
 import { NO_CRASHES } from '../../server/crashes.js';
 import type { Runtime } from '../../server/runtime.js';
@@ -49,7 +50,7 @@ export class Orders {
   carryOut(entries: readonly Entry[]): Promise<number> {
     const { state, name } = (entries[0] as Entry).slice.shelf;
     const orders = entries.flatMap((entry) => this.order(entry));
-    return this.connection.run(pickOutScript, [crypto.randomUUID(), this.action, state, name, ...orders]);
+    return this.connection.run(pickOutScript, [newJid(), this.action, state, name, ...orders]);
   }
 
   order(entry: Entry): Argument[] {

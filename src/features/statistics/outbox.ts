@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { newJid } from '../../job/jid.js';
 import type { Cell } from './recorder.js';
 import { addTo, at, EXPIRED, PROCESSED, type Tally, toMicroseconds } from './tally.js';
 
@@ -15,7 +15,7 @@ interface Parcel {
 /** Turns what the cells have counted into parcels. A beat may be skipped or repeated, so each waits for a receipt. */
 export class Outbox {
   /** Not the server's identity, which changes with its lease. */
-  readonly #sender = randomBytes(12).toString('hex');
+  readonly #sender = newJid();
   readonly #collected = new Map<Cell, Float64Array>();
   /** Oldest first. */
   readonly #unsent = new Map<string, Tally>();

@@ -5,11 +5,10 @@ import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-const [{ now }, { bigint }, { openSync }] = [Date, process.hrtime, fs];
+const [{ now }, { bigint }] = [Date, process.hrtime];
 let draws = 0;
 crypto.randomBytes = (outputLength) =>
   crypto.createHash('shake256', { outputLength }).update(`${draws++}`).digest();
-fs.openSync = (path, ...rest) => openSync(path === '/dev/urandom' ? '' : path, ...rest);
 syncBuiltinESMExports();
 Object.defineProperty(process, 'pid', { value: 2 });
 [Date.now, process.hrtime.bigint] = [() => 1, () => 1n];
