@@ -1,5 +1,6 @@
 import { vi } from 'vitest';
 import { leftovers } from '../support/leftovers.js';
+import { expiryOf } from '../support/leftovers.js';
 import { range, saying, test } from './fleet.js';
 
 const isClaim = ({ name, reply }) => name === 'turn' && reply[2]?.length > 0;
@@ -137,7 +138,7 @@ test('a host that was frozen for longer than Redis remembers a call does not sen
     ({ wire }) => wire.silence(),
   );
   const [memory] = await redis.keys('yardmaster:client:*');
-  vi.setSystemTime(Date.now() + (await redis.pttl(memory)));
+  vi.setSystemTime(await expiryOf(redis, memory));
   await redis.del(memory);
   proxy.cut();
 
