@@ -2,28 +2,20 @@ import { expect, onTestFinished } from 'vitest';
 import { Fatal } from 'yardmaster';
 import { z } from 'zod';
 import { test } from './faults/fleet.js';
+import {
+  atLeast,
+  beat,
+  DAY,
+  EVERY_SECOND,
+  entry,
+  KEY,
+  newYear,
+  skips,
+  steps,
+  YEARLY,
+} from './support/cron.js';
 import { latch } from './support/fixtures.js';
-
-const EVERY_SECOND = '* * * * * *';
-const YEARLY = '0 0 1 1 *';
-const DAY = 86_400_000;
-const KEY = 'yardmaster:cron:beat';
-
-/** Defines the entry `beat`, whose jobs add their ticks to `ticks`. */
-function beat(app, ticks, { worker, ...options } = {}) {
-  const Beat = app.worker({
-    name: 'Beat',
-    perform: (job) => void ticks.push(job.tick?.getTime()),
-    ...worker,
-  });
-  app.cron('beat', { schedule: EVERY_SECOND, job: Beat.job(), ...options });
-  return app;
-}
-
-const entry = async (app) => (await app.admin.cron())[0];
-const steps = (ticks) => new Set(ticks.toSorted().flatMap((tick, i, all) => (i ? tick - all[i - 1] : [])));
-const atLeast = (least) => expect.toSatisfy((count) => count >= least);
-const newYear = (offset) => Date.UTC(new Date().getUTCFullYear() + offset, 0, 1);
+import { expiryOf } from './support/leftovers.js';
 
 /** Leaves Redis as it would be had the entry's last server stopped at `time`. */
 async function stoppedAt(time, app, redis) {
@@ -82,27 +74,19 @@ test("a tick's job passes routing, the schema and client middleware", async ({ a
   await expect.poll(() => errors).toEqual(['INVALID_ARGUMENTS']);
 });
 
-test('ticks are skipped while the last job runs or waits for a retry, until it is cancelled', async ({
-  app,
-  redis,
+test('ticks are skipped while the last job is queued, until it is cancelled, and each is logged once', async ({
+  newApp,
+  logs,
 }) => {
-  const held = latch();
-  let runs = 0;
-  const perform = async () => {
-    runs++;
-    await held;
-    throw new Error('no');
-  };
-  await beat(app, [], { worker: { perform, retryIn: () => '5h' } }).start();
-  await expect
-    .poll(() => entry(app))
-    .toMatchObject({ skipped: atLeast(1), lastJob: { result: 'unfinished' } });
-  held.open();
-  await expect.poll(() => entry(app)).toMatchObject({ skipped: atLeast(2), enqueued: 1 });
-  expect([runs, await redis.zcard('retry')]).toEqual([1, 1]);
-  expect(Number(await redis.hget(KEY, 'busyUntil'))).toBeGreaterThan(Date.now() + 5 * 3_600_000);
-  await app.admin.cancel((await entry(app)).lastJob.jid);
-  await expect.poll(() => runs).toBe(2);
+  const apps = [1, 2, 3].map(() => beat(newApp(), []));
+  await Promise.all(apps.map((app) => app.start({ queues: ['golf'] })));
+  await expect.poll(() => skips(logs).length).toBe(2);
+  const { skipped, lastJob } = await entry(apps[0]);
+  expect(skipped).toBeGreaterThanOrEqual(2);
+  expect(skips(logs)[0]).toMatchObject({ level: 'warn', cron: 'beat', jid: lastJob.jid });
+  await apps[0].admin.cancel(lastJob.jid);
+  await expect.poll(() => entry(apps[0])).toMatchObject({ enqueued: 2 });
+  expect(steps(skips(logs).map(({ tick }) => Date.parse(tick)))).toEqual(new Set([1000]));
 });
 
 test.for([
@@ -124,7 +108,36 @@ test('a job that another tool deleted holds ticks back only for a time', async (
   await expect.poll(() => redis.llen('queue:default')).toBe(1);
 });
 
-test('a job that runs for longer than that is not taken for deleted', async ({ newApp, redis }) => {
+test.for([
+  ['in a queue that nobody serves', () => {}, ['golf']],
+  ['at a hold', (admin) => admin.hold({ selector: 'worker_name=Beat' })],
+  [
+    'in the queue that a rule sent it to',
+    (admin) => admin.reroute({ selector: 'worker_name=Beat', to: 'golf', force: true }),
+    ['default'],
+  ],
+])(
+  'jobs do not pile up behind one that has been %s for hours',
+  async ([, arrange, queues], { newApp, redis }) => {
+    const app = beat(newApp(), []);
+    await arrange(app.admin);
+    const server = await app.start(queues && { queues });
+    await expect.poll(() => entry(app)).toMatchObject({ skipped: atLeast(1) });
+    await server.stop();
+    const earlier = Date.now() - 5 * 3_600_000;
+    await redis.hset(KEY, 'busyUntil', earlier + 3_600_000);
+    for (const key of await redis.keys('queue:*')) {
+      const job = JSON.parse(await redis.lindex(key, 0));
+      await redis.lset(key, 0, JSON.stringify({ ...job, enqueued_at: earlier / 1000 }));
+    }
+    const { skipped, lastJob } = await entry(app);
+    expect(lastJob.result).toBe('unfinished');
+    await app.start(queues && { queues });
+    await expect.poll(() => entry(app)).toMatchObject({ skipped: atLeast(skipped + 1), enqueued: 1 });
+  },
+);
+
+test('a job that runs for over an hour is not taken for deleted', async ({ newApp, redis }) => {
   const held = latch();
   onTestFinished(held.open);
   const app = newApp({ lease: '1s' });
@@ -134,11 +147,12 @@ test('a job that runs for longer than that is not taken for deleted', async ({ n
   await expect.poll(async () => (await redis.hget(KEY, 'busyUntil')) - Date.now()).toBeGreaterThan(60_000);
 });
 
-test('a tick whose job is a duplicate is skipped, and holds nothing back', async ({ app, redis }) => {
+test('a tick whose job is a duplicate is skipped, and holds nothing back', async ({ app, redis, logs }) => {
   beat(app, [], { worker: { deduplicate: true } });
   await app.push({ worker: 'Beat' });
   const server = await app.start({ queues: ['golf'] });
   await expect.poll(() => entry(app)).toMatchObject({ skipped: atLeast(1), enqueued: 0, lastJob: null });
+  await expect.poll(() => skips(logs)[0]?.msg).toMatch(/duplicate/);
   expect(await redis.llen('queue:default')).toBe(1);
   await server.stop();
   await app.start();
@@ -195,7 +209,11 @@ test('an entry stops when its servers are quiet or no longer have it, and then e
   await twoTicksOf(newApp());
   expect(await entry(app)).toMatchObject({ lastTick, servers: 0, nextTick: null });
   await expect(app.admin.runCron('beat')).rejects.toThrow('No running server has cron beat');
-  for (const key of [KEY, 'yardmaster:crons']) expect((await redis.pttl(key)) / DAY).toBeCloseTo(60);
+  expect(((await expiryOf(redis, KEY)) - Date.now()) / DAY).toBeCloseTo(60);
+  await server.stop();
+  await redis.zadd('yardmaster:expiries', 1, KEY);
+  await expect.poll(() => redis.exists(KEY)).toBe(0);
+  expect(await redis.zrange('yardmaster:crons', 0, -1)).toEqual(['witness']);
 });
 
 test('ticks go on when Redis comes back empty, and a slow entry is published again', async ({
@@ -212,6 +230,15 @@ test('ticks go on when Redis comes back empty, and a slow entry is published aga
   await expect.poll(() => ticks.filter((tick) => tick > flushedAt).length).toBeGreaterThan(1);
   expect(new Set(ticks).size).toBe(ticks.length);
   await expect.poll(() => app.admin.cron()).toMatchObject([{ servers: 1 }, { name: 'yearly', servers: 1 }]);
+});
+
+test('a stall of a few seconds costs no tick of an entry that allows overlap', async ({ app, redis }) => {
+  const ticks = [];
+  await beat(app, ticks, { overlap: true }).start();
+  await expect.poll(() => ticks.length).toBeGreaterThan(0);
+  await redis.client('PAUSE', 2100, 'ALL');
+  await expect.poll(() => ticks.length).toBeGreaterThan(2);
+  expect(steps(ticks)).toEqual(new Set([1000]));
 });
 
 test('an entry defined after the start is picked up, and under hotReload replaced', async ({ newApp }) => {
@@ -267,7 +294,7 @@ test('an operator without the app runs an entry, once even if the reply is lost'
   await expect(operator.admin.pauseCron('bet')).rejects.toThrow('Did you mean "beat"?');
 });
 
-test('a pause outlasts a restart, and its ticks are not caught up', async ({ newApp }) => {
+test('a pause outlasts a restart, and its ticks are logged and not caught up', async ({ newApp, logs }) => {
   const ticks = [];
   const first = beat(newApp(), []);
   await first.start();
@@ -276,6 +303,7 @@ test('a pause outlasts a restart, and its ticks are not caught up', async ({ new
   const app = beat(newApp(), ticks);
   await twoTicksOf(app);
   expect(await entry(app)).toMatchObject({ paused: true, nextTick: null });
+  expect(skips(logs).at(-1)).toMatchObject({ level: 'info', msg: expect.stringMatching(/paused/) });
   ticks.length = 0;
   const resumedAt = Date.now();
   await app.admin.resumeCron('beat');
@@ -290,6 +318,7 @@ test.for([
   [{ schedule: '0 0 30 2 *' }, /never fires/],
   [{ schedule: undefined }, /needs a schedule/],
   [{ timeZone: 'Mars/Olympus' }, /timeZone must be a time zone/],
+  [{ timeZone: 'IST' }, /timeZone must be a time zone's IANA name/],
   [{ timezone: 'UTC' }, /Did you mean "timeZone"/],
   [{ job: 'Beat' }, /job must be a job made by/],
 ])('%o is an error at definition', ([options, message], { app }) => {

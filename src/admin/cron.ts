@@ -1,9 +1,9 @@
 import type { Enqueued } from '../client/description.js';
-import read from '../features/cron/read.lua.js';
+import { LATEST_ON_TIME } from '../features/cron/plan.js';
+import { type Fields, readEntries } from '../features/cron/published.js';
 import { Schedule } from '../features/cron/schedule.js';
 import steer from '../features/cron/steer.lua.js';
 import type { CronTerms } from '../features/cron/table.js';
-import { LATEST_ON_TIME } from '../features/cron/ticker.js';
 import { byName } from '../features/manifest/manifest.js';
 import { liveProcesses } from '../features/manifest/processes.js';
 import { label } from '../job/definition.js';
@@ -29,7 +29,7 @@ export interface CronInfo extends CronTerms {
   lastJob: CronJob | null;
   /** Ticks that became jobs. */
   enqueued: number;
-  /** Ticks that came while the last job was unfinished, or whose job was a duplicate. */
+  /** Ticks that came while an earlier job was queued or running, or whose job was a duplicate. */
   skipped: number;
   /** Ticks that no server was there for, and that were not caught up. One gap counts as 1,000 at most. */
   missed: number;
@@ -41,20 +41,19 @@ export interface CronJob {
   jid: string;
   /** That can be later than its tick, as after a catch-up. */
   enqueuedAt: number;
-  /** It is `lost` once it is an hour overdue without running, as when another tool has deleted it. */
+  /** It is `lost` once it is an hour overdue, and neither runs nor waits, as when another tool has deleted it. */
   result: 'unfinished' | 'done' | 'dead' | 'discarded' | 'dropped' | 'lost';
   /** Null while it is unfinished or lost. */
   endedAt: number | null;
 }
 
-/** See features/cron/entry.lua. */
-type Fields = Record<string, string | undefined> & { terms: string };
-
 const IN_NAME = Place.inCode('The name of the cron entry');
 
 export async function cron({ connection }: Runtime): Promise<CronInfo[]> {
-  const [reply, processes] = await Promise.all([connection.run(read, []), liveProcesses(connection)]);
-  const { now, entries }: { now: number; entries: Record<string, Fields> } = JSON.parse(String(reply));
+  const [{ now, entries }, processes] = await Promise.all([
+    readEntries(connection),
+    liveProcesses(connection),
+  ]);
   const tables = processes.flatMap(({ fields, isQuiet }) =>
     isQuiet ? [] : new Set(fields.cron?.split(' ')),
   );
@@ -94,8 +93,9 @@ function describe(name: string, fields: Fields, servers: number, now: number): C
   const number = (field: string) => Number(fields[field] ?? 0);
   const paused = fields.paused !== undefined;
   const ticks = servers > 0 && !paused ? new Schedule(terms.schedule, terms.timeZone) : undefined;
-  // Redis hears of a missed tick only with the next one that is offered.
-  const unreported = ticks?.count(Math.max(number('cursor'), number('since')), now - LATEST_ON_TIME) ?? 0;
+  // A server that is stalled, or whose offers fail, has not told Redis of the ticks that it is missing.
+  const reported = Math.max(number('cursor'), number('since'), number('missedUpTo'));
+  const unreported = ticks?.count(reported, now - LATEST_ON_TIME) ?? 0;
   return {
     name,
     ...terms,
@@ -103,19 +103,19 @@ function describe(name: string, fields: Fields, servers: number, now: number): C
     paused,
     nextTick: ticks?.next(now) ?? null,
     lastTick: number('lastTick') || null,
-    lastJob: lastJob(fields, now),
+    lastJob: lastJob(fields),
     enqueued: number('enqueued'),
     skipped: number('ticks') - number('enqueued'),
     missed: number('missed') + unreported,
   };
 }
 
-function lastJob({ jid, enqueuedAt, result, endedAt, busyUntil }: Fields, now: number): CronJob | null {
+function lastJob({ jid, enqueuedAt, result, endedAt }: Fields): CronJob | null {
   if (!jid) return null;
   return {
     jid,
     enqueuedAt: Number(enqueuedAt),
-    result: (result as CronJob['result']) ?? (Number(busyUntil) > now ? 'unfinished' : 'lost'),
+    result: (result as CronJob['result']) ?? 'unfinished',
     endedAt: Number(endedAt) || null,
   };
 }

@@ -1,36 +1,75 @@
 #!lua flags=allow-oom
--- Publishes a server's definition of a cron entry, and keeps the entry from expiring.
--- Returns the time, the time up to which ticks need no job, and the jid of a run that an operator wants.
---#include entry.lua
---#include ../../server/lua/process.lua
---#include ../../store/lua/expiring.lua
-
--- Past its next tick. After a longer downtime an entry is new, and does not catch up.
-local KEPT = 60 * 24 * 3600 * 1000
+-- Publishes a server's definition of a cron entry, and keeps the entry from expiring. Returns JSON: see plan.ts.
+--#include last-job.lua
+--#include presence.lua
+--#include ../gates/line.lua
 
 local name, report = ARGV[1], cjson.decode(ARGV[2])
 local key, whole_now = cron_key(name), math.floor(now)
-local terms, publisher, timing = unpack(redis.call("HMGET", key, "terms", "publisher", "timing"))
+local entry = read_cron_entry(name)
+
+local function publish()
+  -- A resend finds its own identity.
+  local is_put_back = entry.lackedSince and not report.reached and entry.publisher ~= report.identity
+  if entry.timing ~= report.timing or is_put_back then
+    local since = report.reached or whole_now
+    if entry.timing then
+      local former = { timing = entry.timing, since = tonumber(entry.since), ended = tonumber(entry.lackedSince or since) }
+      redis.call("HSET", key, "former", cjson.encode(former))
+    else
+      -- For the servers that lack it.
+      notify("cron " .. name)
+    end
+    redis.call("HSET", key, "timing", report.timing, "since", since)
+  end
+  redis.call("HSET", key, "terms", report.terms, "publisher", report.identity)
+  redis.call("HSETNX", key, "queue", report.queue)
+end
+
+-- An older release does not list its retries. Returns whether the last job is one of those.
+local function adopt_retry(last)
+  local job = find_cron_job("retry", last)
+  local is_read, fields = pcall(cjson.decode, job)
+  if is_read then
+    local tick = tonumber(entry.enqueuedAt)
+    unlist_cron_job(name, "retries", last.jid)
+    list_cron_retry(name, { jid = last.jid, ties = cjson.encode(fields.ties), tick = tick, due = last.due })
+    redis.call("HSET", key, "putOff", last.jid)
+  end
+  return job ~= nil
+end
+
+-- Retries that have fallen due can pile up too, as behind a rate limit.
+local function is_gate_busy()
+  local family = "cron:" .. name
+  return gate_state(family .. "/").held > 0 or waiting_in(family) >= MOST_CRON_RETRIES
+end
 
 -- In a rolling deploy, the definition of the server that started last stands for as long as that server lives.
-local is_newcomer = not report.reached
-if is_newcomer or terms == report.terms or not (publisher and redis.call("ZSCORE", leases, publisher)) then
-  redis.call("HSET", key, "terms", report.terms, "publisher", report.identity)
-  if timing ~= report.timing then
-    timing = report.timing
-    redis.call("HSET", key, "timing", timing, "since", report.reached or whole_now)
-  end
+if not report.reached or entry.terms == report.terms or not is_up(entry.publisher) then
+  publish()
 end
+attest(name, report.identity)
 redis.call("HSETNX", key, "cursor", report.reached or whole_now)
-
-local expiry = math.max(report.nextTick, whole_now) + KEPT
-redis.call("PEXPIREAT", key, expiry)
-forget_up_to(crons_key, whole_now)
-list_until(crons_key, name, expiry)
-
-local cursor, since, paused, request = unpack(redis.call("HMGET", key, "cursor", "since", "paused", "request"))
-if request and request == report.served then
+if entry.request and entry.request == report.served then
   redis.call("HDEL", key, "request")
-  request = false
 end
-return { whole_now, math.max(cursor, timing == report.timing and since or 0, paused and whole_now or 0), request }
+
+keep_cron(name, math.max(report.nextTick, now))
+-- An entry that had a TTL has left only its name. One that is kept after its time is listed again.
+redis.call("ZREMRANGEBYSCORE", crons_key, "-inf", whole_now)
+
+entry = read_cron_entry(name)
+local last = unfinished_cron_job(entry)
+return cjson.encode({
+  now = whole_now,
+  cursor = tonumber(entry.cursor),
+  missedUpTo = tonumber(entry.missedUpTo or 0),
+  since = tonumber(entry.since),
+  former = entry.former and cjson.decode(entry.former),
+  isPaused = entry.paused ~= nil,
+  pending = last and not last.is_retry and not adopt_retry(last) and last.jid or nil,
+  isGateBusy = is_gate_busy(),
+  request = entry.request,
+  hasDeaths = entry.deaths ~= nil,
+})

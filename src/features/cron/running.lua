@@ -1,6 +1,7 @@
 #!lua flags=allow-oom
 -- Notes that some cron jobs are still running. The arguments are a jid and its ties for each.
 --#include entry.lua
+--#include ../../store/lua/hooks.lua
 
 local function renew(tie, jid)
   local last_jid, busy_until = unpack(redis.call("HMGET", cron_key(tie.name), "jid", "busyUntil"))

@@ -1,17 +1,16 @@
 #!lua flags=allow-oom
 -- Does what an operator wants with a cron entry: "pause", "resume", or "run" under a given jid.
 -- Returns nothing for an unknown entry, and else the jid of the run that stands, or "ok".
---#include entry.lua
---#include ../../store/lua/timers.lua
+--#include last-job.lua
 
 local name, action, jid = unpack(ARGV)
-local key = cron_key(name)
-local terms, request, last_request = unpack(redis.call("HMGET", key, "terms", "request", "lastRequest"))
+local key, entry = cron_key(name), read_cron_entry(name)
 
-if not terms then
+if not entry.terms then
   return nil
 elseif action == "pause" then
   redis.call("HSET", key, "paused", "1")
+  keep_cron(name)
   return "ok"
 elseif action == "resume" then
   -- The ticks of the pause were not missed, so none is caught up.
@@ -21,7 +20,9 @@ elseif action == "resume" then
   return "ok"
 end
 
-local standing = last_request == jid and jid or request or not cjson.decode(terms).overlap and unfinished_cron_job(name)
+local last = not cjson.decode(entry.terms).overlap and unfinished_cron_job(entry)
+local is_in_the_way = last and not (last.is_retry and last.due > now)
+local standing = entry.lastRequest == jid and jid or entry.request or is_in_the_way and last.jid
 if standing then
   return standing
 end

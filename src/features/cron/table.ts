@@ -1,6 +1,6 @@
 // Cron has no leader. Every server runs a ticker for each entry of this table, and offers each tick as an ordinary
 // enqueue with a tie. Redis keeps a cursor for the entry, takes the first offer and drops the others (tick.lua), and
-// follows the job to its end, so that the next tick can be skipped while it is unfinished (follow.lua).
+// follows the job to its end, so that the next tick can be skipped while it is queued or running (follow.lua).
 import type { Client } from '../../client/client.js';
 import { type JobDescription, jobOf } from '../../client/description.js';
 import { label } from '../../job/definition.js';
@@ -8,7 +8,8 @@ import type { StoredJob } from '../../job/payload.js';
 import type { Runtime } from '../../server/runtime.js';
 import { YardmasterError } from '../../support/errors.js';
 import { boolean, isRecord, options, Place } from '../../support/options.js';
-import { expression, Schedule, timeZone } from './schedule.js';
+import { expression, Schedule } from './schedule.js';
+import { timeZone } from './zone.js';
 
 /** For `app.cron()`. */
 export interface CronOptions {
@@ -18,7 +19,7 @@ export interface CronOptions {
   timeZone?: string;
   /** What each tick enqueues, made by `W.job()`. */
   job: JobDescription;
-  /** Enqueues a tick even while the last one's job is unfinished, so slow ones can pile up. Default: false, which skips it. */
+  /** Lets its jobs run at once, so slow ones can pile up. Default: false, which skips a tick while one is queued or running. */
   overlap?: boolean;
   /** After a time with no server, runs the latest missed tick, once. Turn it off if late is worse than never. Default: true. */
   catchUp?: boolean;
@@ -37,12 +38,11 @@ export interface CronEntry {
   readonly job: JobDescription;
 }
 
-/** A job's tie to its entry. With no `tick`, an operator asked for it. */
+/** A job's tie to its entry. It has a `tick`, or else `askedAt`, when an operator asked for it. */
 export interface CronTie {
   name: string;
   tick?: number;
-  /** How many ticks before this one came to nothing. */
-  missed?: number;
+  askedAt?: number;
   overlap: boolean;
 }
 

@@ -1,23 +1,22 @@
 import type { Host } from '../../server/extension.js';
-import { MINUTE, SECOND } from '../../support/duration.js';
+import { SECOND } from '../../support/duration.js';
 import { Sleeper } from '../../support/sleeper.js';
+import { reportDeaths } from './deaths.js';
 import look from './look.lua.js';
+import { planCatchUp, planTicks, type View } from './plan.js';
+import { logSkip, oneTick, recordSkip } from './skips.js';
 import type { CronEntry, CronTie } from './table.js';
 
-/** A tick that is later than this was missed, though its server was up: Redis was away, or the host slept. */
-export const LATEST_ON_TIME = MINUTE;
 /** A long timer drifts from Redis's clock. Waking costs no call. */
 const LONGEST_SLEEP = 10 * SECOND;
 const LONGEST_RETRY = 30 * SECOND;
-
-type Reply = [now: number, cursor: number, request: Buffer | null];
 
 /** One server's watch over one entry. Every server offers each tick, and Redis takes the first offer. */
 export class Ticker {
   readonly #sleeper = new Sleeper();
   #dueAt = 0;
   #isStopped = false;
-  #startedAt: number | undefined;
+  #startedAt = 0;
   /** This server has dealt with the ticks up to here, which it still knows if Redis is emptied. */
   #reached: number | undefined;
   #servedRequest: string | undefined;
@@ -59,45 +58,61 @@ export class Ticker {
 
   /** Enqueues what is due, and returns the time of the next tick. */
   async #attend(): Promise<number> {
-    const { ticks, terms } = this.entry;
-    const [now, cursor, request] = await this.#look();
-    this.host.context.clock.set(now);
-    this.#startedAt ??= now;
-    this.#reached = Math.max(this.#reached ?? 0, cursor);
+    const { entry, host } = this;
+    const view = await this.#look();
+    const { now, request } = view;
+    host.context.clock.set(now);
+    if (this.#isStopped) return now;
 
-    const tick = ticks.latest(this.#reached, now);
-    const isOnTime = tick !== undefined && tick > Math.max(this.#startedAt, now - LATEST_ON_TIME);
-    if (tick !== undefined && (isOnTime || terms.catchUp))
-      await this.#offer({ tick, missed: ticks.count(cursor, tick) });
-    this.#reached = now;
+    const { offers, skips } =
+      this.#reached === undefined
+        ? planCatchUp(entry, view)
+        : planTicks(entry, view, this.#startedAt, this.#reached);
+    for (const tick of offers) await this.#offer(tick, view);
+    for (const skip of skips) await recordSkip(host.context, entry.name, skip);
+    this.#startedAt ||= now;
+    this.#reached = Math.max(this.#reached ?? 0, view.cursor, now);
 
+    if (view.hasDeaths) await reportDeaths(host.context, entry.name);
     if (request) {
-      await this.#offer({}, String(request));
+      await this.#enqueue({ askedAt: now }, request);
       // The next look withdraws the request, should client middleware have dropped its job.
-      this.#servedRequest = String(request);
+      this.#servedRequest = request;
       return now;
     }
-    return ticks.next(now);
+    return entry.ticks.next(now);
   }
 
-  #look(): Promise<Reply> {
-    const { name, terms, ticks } = this.entry;
+  async #look(): Promise<View> {
+    const { name, terms, ticks, job } = this.entry;
     const { identity, context } = this.host;
     const report = {
       identity,
       terms: JSON.stringify(terms),
-      timing: `${terms.timeZone} ${terms.schedule}`,
+      timing: ticks.timing,
+      queue: job.template.queue,
       reached: this.#reached,
       nextTick: ticks.next(context.clock.now()),
       served: this.#servedRequest,
     };
-    return context.connection.run<Reply>(look, [name, JSON.stringify(report)]);
+    return JSON.parse(String(await context.connection.run(look, [name, JSON.stringify(report)])));
   }
 
-  async #offer(occasion: Pick<CronTie, 'tick' | 'missed'>, jid?: string): Promise<void> {
-    if (this.#isStopped) return;
+  async #offer(tick: number, { pending, isGateBusy }: View): Promise<void> {
+    const { name, terms } = this.entry;
+    const { context } = this.host;
+    if (!terms.overlap && (pending || isGateBusy))
+      return recordSkip(context, name, oneTick('overlap', tick, pending));
+    // Only the offer that Redis takes gets as far as deduplication.
+    const twin = await this.#enqueue({ tick });
+    if (twin) logSkip(context, name, oneTick('duplicate', tick, twin));
+  }
+
+  /** Resolves to the jid of the job's twin, if it was dropped for one. */
+  async #enqueue(occasion: Pick<CronTie, 'tick' | 'askedAt'>, jid?: string): Promise<string | undefined> {
     const { name, terms, job } = this.entry;
     const cron: CronTie = { name, ...occasion, overlap: terms.overlap };
-    await job.client.send([job.encode(job.template.with({ ties: { cron } }), jid)]);
+    const encoded = job.encode(job.template.with({ ties: { cron } }), jid);
+    return (await job.client.send([encoded])).get(encoded.jid);
   }
 }

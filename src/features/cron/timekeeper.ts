@@ -1,4 +1,6 @@
 import type { Extension, ExtensionFactory, Host } from '../../server/extension.js';
+import { Absences } from './absences.js';
+import leave from './leave.lua.js';
 import running from './running.lua.js';
 import { cronTable } from './table.js';
 import { Ticker } from './ticker.js';
@@ -11,17 +13,21 @@ export const timekeeper: ExtensionFactory = (host) => new Timekeeper(host);
 /** Keeps a ticker going for each of the app's cron entries, for as long as the server takes jobs. */
 class Timekeeper implements Extension {
   readonly #tickers = new Map<string, Ticker>();
+  readonly #absences: Absences;
   #identity = '';
   #beats = 0;
 
-  constructor(private readonly host: Host) {}
+  constructor(private readonly host: Host) {
+    this.#absences = new Absences(host);
+  }
 
   start(): void {
     this.#identity = this.host.identity;
     this.host.context.notices
-      .on('cron', (name) => this.#tickers.get(name)?.wake())
+      .on('cron', (name) => (this.#tickers.get(name) ?? this.#absences).wake())
       .on('subscribed', () => this.#wakeAll());
     this.#followTable();
+    void this.#absences.run();
   }
 
   beat(): void {
@@ -41,10 +47,15 @@ class Timekeeper implements Extension {
 
   quiet(): void {
     for (const ticker of this.#tickers.values()) ticker.stop();
+    this.#absences.stop();
+    if (this.#tickers.size === 0 && !this.#absences.hasReported) return;
+    const { connection, events } = this.host.context;
+    connection.run(leave, [this.#identity, ...this.#tickers.keys()]).catch((error) => events.trouble(error));
   }
 
   #wakeAll(): void {
     for (const ticker of this.#tickers.values()) ticker.wake();
+    this.#absences.wake();
   }
 
   #followTable(): void {
