@@ -249,7 +249,7 @@ export class Admin {
   }
 
   /**
-   * Has a server enqueue an entry's job now, even if the entry is paused. While its last job is unfinished,
+   * Has a server enqueue an entry's job now, even if the entry is paused. While its last job is queued or running,
    * that one stands instead, unless the entry allows overlap.
    */
   async runCron(name: string): Promise<Enqueued> {

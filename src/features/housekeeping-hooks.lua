@@ -3,3 +3,4 @@
 --#include gates/expiry.lua
 --#include batches/expiry.lua
 --#include cancellation/expiry.lua
+--#include cron/expiry.lua

@@ -86,9 +86,13 @@ export function judgeUnknown(stored: StoredJob, queue: string, error: Error, now
     : { to: 'dead', json };
 }
 
-async function announceExhaustion(worker: Definition, job: Job, error: Error): Promise<void> {
+export async function announceExhaustion(
+  worker: Definition | undefined,
+  job: Job,
+  error: Error,
+): Promise<void> {
   try {
-    await worker.retriesExhausted?.(job, error);
+    await worker?.retriesExhausted?.(job, error);
   } catch (thrown) {
     job.log.error('retriesExhausted failed', { error: toError(thrown) });
   }

@@ -1,6 +1,5 @@
 import { vi } from 'vitest';
-import { leftovers } from '../support/leftovers.js';
-import { expiryOf } from '../support/leftovers.js';
+import { expiryOf, leftovers } from '../support/leftovers.js';
 import { range, saying, test } from './fleet.js';
 
 const isClaim = ({ name, reply }) => name === 'turn' && reply[2]?.length > 0;

@@ -1,9 +1,9 @@
 /** What may stay in Redis once every job has ended and every server has stopped. */
 const LASTING =
-  /^(queues|dead|stat:.*|yardmaster:(format|epoch|deaths|pulse-until|expiries|batches|batch:\w+:failed|cancelled|bell:.*|rules:(version|history)))$/;
+  /^(queues|dead|stat:.*|yardmaster:(format|epoch|deaths|pulse-until|expiries|crons|batches|batch:\w+:failed|cancelled|bell:.*|rules:(version|history)))$/;
 /** These may too, as long as they are set to expire. */
 const EXPIRING =
-  /^yardmaster:(promoting|manifests|crons|audit|batch:\w+|(cancelled|result|cron|client|survived|manifest|edit|starts|gate|stats):.*)$/;
+  /^yardmaster:(promoting|manifests|audit|batch:\w+|(cancelled|result|cron|client|survived|manifest|edit|starts|gate|stats):.*)$/;
 /** So may a migration's lock and receipt, but only if it was killed or cut off. */
 const OF_A_MIGRATION = /^yardmaster:migration(:|$)/;
 

@@ -4,6 +4,7 @@ import type { ServerContext } from '../../server/context.js';
 import { announceExhaustion } from '../../server/retry.js';
 import { RunningJob } from '../../server/running-job.js';
 import { YardmasterError } from '../../support/errors.js';
+import { within } from '../../support/sleeper.js';
 import explainDeath from './explain-death.lua.js';
 import nextDeath from './next-death.lua.js';
 
@@ -28,7 +29,11 @@ export async function reportDeaths(context: ServerContext, name: string): Promis
     const worker = registry.find(stored.workerName);
     const job = new RunningJob(stored, worker, stored.text('queue') ?? DEFAULT_QUEUE, context);
     job.log.warn(`Went to the dead set, as ten newer jobs of cron ${name} wait for a retry`, { cron: name });
-    morgue.admit(worker ? announceExhaustion(worker, job, error).then(() => true) : true, { job, error });
+    const hook = announceExhaustion(worker, job, error);
+    morgue.admit(
+      (job.timeout ? within(job.timeout, hook) : hook).then(() => true),
+      { job, error },
+    );
   }
 }
 

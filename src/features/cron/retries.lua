@@ -41,8 +41,9 @@ end
 local function find_cron_job(set, listed)
   local MOST_LOOKED_AT = 5000
   local from, to = scores_near(listed)
-  local jobs = read_slice(MOST_LOOKED_AT, 4 * SLICE_BYTES, function(skip, count)
-    return redis.call("ZRANGE", prefix .. set, from, to, "BYSCORE", "LIMIT", skip, count)
+  local first, count = redis.call("ZCOUNT", prefix .. set, "-inf", "(" .. from), redis.call("ZCOUNT", prefix .. set, from, to)
+  local jobs = read_slice(math.min(count, MOST_LOOKED_AT), 4 * SLICE_BYTES, function(index)
+    return redis.call("ZRANGE", prefix .. set, first + index, first + index)[1]
   end)
   for _, job in ipairs(jobs) do
     if string.find(job, '"jid":"' .. listed.jid .. '"', 1, true) then

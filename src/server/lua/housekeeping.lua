@@ -21,7 +21,7 @@ end
 local function retry(field, json)
   local call = cjson.decode(json)
   local detail = call.event == "waits" and math.max(call.at + call.detail - now, 0) or call.detail
-  local is_done, failure = pcall(hooks[call.event][call.name], read_ties(call.tied[2])[call.name], call.tied[1], detail)
+  local is_done, failure = pcall(hooks[call.event][call.name], read_ties(call.tied[2])[call.name], call.tied[1], detail, call.tied[2])
   errors[#errors + 1] = call.error
   -- Anything else comes from a tie that no repair of Redis will mend.
   if is_done or not string.find(error_text(failure), "WRONGTYPE") and not string.find(error_text(failure), "ACL") then

@@ -11,7 +11,7 @@ local hooks = {
   -- For a job that has passed both.
   added = {},
   -- One of the next two that fails is called again later, and must then finish what it had begun.
-  -- By the name of a tie: function(tie, jid, delay), for a job that is still to run, in `delay` milliseconds.
+  -- By the name of a tie: function(tie, jid, delay, ties), for a job that is still to run, in `delay` milliseconds.
   waits = {},
   -- By the name of a tie: function(tie, jid, ending), for a job that has left the system.
   finishes = {},
@@ -63,7 +63,7 @@ local function error_text(failure)
 end
 
 local function tell_one(event, name, tie, tied, detail)
-  local is_done, failure = pcall(hooks[event][name], tie, tied[1], detail)
+  local is_done, failure = pcall(hooks[event][name], tie, tied[1], detail, tied[2])
   if not is_done then
     local call = { event = event, name = name, tied = tied, detail = detail, at = math.floor(now), error = error_text(failure) }
     has_failed_hooks = redis.call("HSET", failed_hooks, name .. " " .. tied[1], cjson.encode(call)) + 1

@@ -37,7 +37,7 @@ function confirmed(page: string, section: Section, ask: (admin: Admin, params: P
 }
 
 const CRON_EFFECTS = {
-  run: 'Its job is enqueued now, unless its last one is unfinished and it does not allow overlap.',
+  run: 'Its job is enqueued now, unless its last one is queued or running and it does not allow overlap.',
   pause: 'Its ticks stop on every server, through restarts and deploys, until it is resumed.',
   resume: 'It goes on from its next tick.',
 };
