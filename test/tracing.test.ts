@@ -55,7 +55,12 @@ test('with continueTrace, a run is a child of its enqueue', async ({ app }) => {
 
 test('a failure marks the span, and neither a delay nor a broken trace does', async ({ app, redis }) => {
   traceJobs(app);
-  await app.worker({ name: 'Fails', perform: () => Promise.reject(new RangeError('No')) }).performAsync();
+  await app
+    .worker({
+      name: 'Fails',
+      perform: () => Promise.reject(new RangeError('No token=hunter2', { cause: 'behind' })),
+    })
+    .performAsync();
   app.worker({ name: 'Waits', perform: () => Promise.reject(new RetryLater('1h')) });
   const context = { trace: { traceparent: 7 } };
   await redis.lpush('queue:default', JSON.stringify({ class: 'Waits', jid: 'a', args: [], context }));
@@ -65,6 +70,9 @@ test('a failure marks the span, and neither a delay nor a broken trace does', as
     status: { code: SpanStatusCode.ERROR },
     attributes: { 'error.type': 'RangeError' },
   });
+  const { events, status } = await span('process Fails');
+  expect(events[0].attributes['exception.stacktrace']).toMatch(/token=\[masked\].*Caused by.*behind/s);
+  expect(JSON.stringify([events, status])).not.toContain('hunter2');
   expect(await span('process Waits')).toMatchObject({ status: { code: SpanStatusCode.UNSET }, links: [] });
   await expect.poll(() => Promise.all([redis.zcard('retry'), redis.zcard('schedule')])).toEqual([1, 1]);
 });

@@ -1,7 +1,8 @@
-import { inspect } from 'node:util';
+import { standardError } from '../support/default-logger.js';
 import { isOurError, YardmasterError } from '../support/errors.js';
+import { maskError } from '../support/log-fields.js';
 import { within } from '../support/sleeper.js';
-import { isError, toError } from '../support/thrown.js';
+import { errorLines, toError } from '../support/thrown.js';
 
 export const FAILURE = 1;
 export const USAGE_ERROR = 2;
@@ -40,11 +41,7 @@ export async function exit(code: number): Promise<never> {
 
 /** Our errors say what to do, so only an error in someone's code gets its stack. */
 export function reportFailure(error: unknown): Promise<never> {
-  const text = isOurError(error)
-    ? error.message
-    : isError(error)
-      ? (error.stack ?? error.message)
-      : inspect(error);
-  console.error(`yardmaster: ${text}`);
+  const masked = maskError(error);
+  standardError.write(`yardmaster: ${isOurError(error) ? masked.message : errorLines(masked).join('\n')}\n`);
   return exit(error instanceof UsageError ? USAGE_ERROR : FAILURE);
 }

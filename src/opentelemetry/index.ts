@@ -12,8 +12,9 @@ import type { Yardmaster } from '../app.js';
 import type { ClientMiddleware, OutgoingJob } from '../client/middleware.js';
 import type { Job, ServerMiddleware } from '../job/job.js';
 import { RetryLater } from '../job/verdicts.js';
+import { maskError } from '../support/log-fields.js';
 import { boolean, isRecord, options, Place } from '../support/options.js';
-import { toError } from '../support/thrown.js';
+import { errorLines, toError } from '../support/thrown.js';
 import { VERSION } from '../support/version.js';
 
 /** How the spans of runs relate to those of enqueues. */
@@ -65,8 +66,8 @@ async function during(span: Span, work: () => Promise<unknown>): Promise<unknown
     return await work();
   } catch (thrown) {
     if (!(thrown instanceof RetryLater)) {
-      const error = toError(thrown);
-      span.recordException(error);
+      const error = { ...maskError(thrown), name: toError(thrown).name };
+      span.recordException({ ...error, stack: errorLines(error).join('\n') });
       span
         .setAttribute('error.type', error.name)
         .setStatus({ code: SpanStatusCode.ERROR, message: error.message });

@@ -1,13 +1,12 @@
 // Renews the lease from a thread of its own, so that a blocked event loop is never mistaken for death.
 // The build bundles this file into a string: see scripts/embed-thread.js.
-import { writeSync } from 'node:fs';
 import { parentPort, workerData } from 'node:worker_threads';
 import type { RedisAddress } from '../store/address.js';
 import { Connection } from '../store/connection.js';
 import { DEFAULT_SILENCE } from '../store/watchdog.js';
-import { formatLine } from '../support/default-logger.js';
+import { defaultLogger } from '../support/default-logger.js';
 import { formatDuration } from '../support/duration.js';
-import type { Level } from '../support/log.js';
+import { Log } from '../support/log.js';
 import { Sleeper } from '../support/sleeper.js';
 import { beat, type Echo, type Report } from './beat.js';
 
@@ -35,6 +34,8 @@ const connection = new Connection({
   prefix,
   silence: Math.min(DEFAULT_SILENCE, Math.max(lease / 3, 500)),
 });
+/** The app's logger is on the blocked thread. This one never waits for its reader. */
+const log = new Log(defaultLogger(false));
 const sleeper = new Sleeper();
 let { report } = initial;
 /** Counted in ticks, so that a pause of the whole process is not a stall. */
@@ -51,10 +52,10 @@ const stallWatch = setInterval(() => {
   if (maxStall === undefined) return;
   const stall = formatDuration(currentStall());
   if (currentStall() >= maxStall) {
-    say('error', `The event loop has been blocked for ${stall}, which is maxStall. Ending the process.`);
+    log.error(`The event loop has been blocked for ${stall}, which is maxStall. Ending the process.`);
     void endProcess();
   } else if (unreported === STALL_INTERVALS + 1) {
-    say('warn', `The event loop has been blocked for ${stall}. No job can start or finish until it is free.`);
+    log.warn(`The event loop has been blocked for ${stall}. No job can start or finish until it is free.`);
   }
 }, interval);
 
@@ -71,15 +72,6 @@ async function endProcess(): Promise<void> {
   const session = new (await import('node:inspector')).Session();
   session.connectToMainThread();
   session.post('Runtime.evaluate', { expression: 'process.exit(1)' });
-}
-
-/** `console` would go through the blocked thread. */
-function say(level: Level, message: string): void {
-  try {
-    writeSync(1, `${formatLine(level, {}, message)}\n`);
-  } catch {
-    // A full or closed pipe must not stop the beat.
-  }
 }
 
 async function beatForever(): Promise<void> {

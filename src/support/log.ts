@@ -1,13 +1,17 @@
+import { type Fields, maskLine } from './log-fields.js';
 import { isRecord, type Reader } from './options.js';
-import { isError, summarize } from './thrown.js';
+import { isError } from './thrown.js';
 
 export const LEVELS = ['debug', 'info', 'warn', 'error'] as const;
 
 export type Level = (typeof LEVELS)[number];
-export type Fields = Record<string, unknown>;
+export type { Fields };
 
 /** Where log lines go. pino and `console` fit as they are. */
-export type Logger = Record<Level, (fields: Fields, message: string) => void>;
+export type Logger = Record<Level, (fields: Fields, message: string) => void> & {
+  /** Spares the lines of a level that is off the cost of masking. */
+  isLevelEnabled?(level: Level): boolean;
+};
 
 type Entry = [message: string, fields?: object] | [fields: object, message?: string];
 
@@ -16,7 +20,7 @@ export const logger: Reader<Logger | false> = (value, place) =>
     ? (value as Logger | false)
     : place.expected('a logger with debug, info, warn and error methods, such as pino, or false', value);
 
-/** Writes to the app's logger. Each method takes a message and fields, in either order. */
+/** Writes to the app's logger, with secrets masked and bulk cut. Each method takes a message and fields, in either order. */
 export class Log {
   readonly #logger: Logger | false;
   readonly #fields: Fields;
@@ -56,19 +60,26 @@ export class Log {
     if (!this.#logger) return;
     const [message, given] = typeof first === 'string' ? [first, second] : [second, first];
     try {
-      const fields = { ...this.#fields, ...toFields(given) };
-      this.#logger[level](fields, String(message ?? (isError(given) ? given.message : '')));
+      if (this.#logger.isLevelEnabled?.(level) === false) return;
+      const text = String(message ?? (isError(given) ? given.message : ''));
+      const written: unknown = this.#logger[level](...this.#line(given, text));
+      if (written) Promise.resolve(written).catch(() => {});
     } catch {
       // A broken logger must not fail a job or stop a server, and there is nowhere left to report it.
+    }
+  }
+
+  #line(given: unknown, message: string): [Fields, string] {
+    try {
+      return maskLine({ ...this.#fields, ...toFields(given) }, message);
+    } catch (fieldsError) {
+      return maskLine({ ...this.#fields, fieldsError }, message);
     }
   }
 }
 
 function toFields(given: unknown): Fields {
   if (given === undefined) return {};
-  if (isError(given)) return { error: summarize(given) };
-  if (!isRecord(given)) return { value: given };
-  return Object.fromEntries(
-    Object.entries(given).map(([name, value]) => [name, isError(value) ? summarize(value) : value]),
-  );
+  if (isError(given)) return { error: given };
+  return isRecord(given) ? given : { value: given };
 }

@@ -1,4 +1,4 @@
-import { isSecret, maskText } from '../mask.js';
+import { isSecretIn, maskText } from '../../support/secrets.js';
 
 /** The commonest values at one path of the arguments. `{ [path]: value }` is the `args` of a filter or a rule. */
 export interface ArgumentValues {
@@ -21,6 +21,10 @@ const MOST_STEPS = 100;
 const PATH_STEP = /^[^.]{1,200}$/;
 /** Names for whom a job is done, which is what an operator would hold. */
 const OWNER = /tenant|account|customer|org|team|workspace|project|namespace|shop|client|owner|user/i;
+
+function isPathStep(key: string): boolean {
+  return PATH_STEP.test(key) && maskText(key) === key;
+}
 
 /** Counts the values at one path. */
 export class ValueCounts {
@@ -84,7 +88,7 @@ export class Census {
   #visit(parent: object, prefix: string, level: number, standsFor: number): void {
     for (const key of Array.isArray(parent) ? parent.keys() : Object.keys(parent)) {
       if (++this.#steps > MOST_STEPS) return;
-      if (typeof key === 'string' && (!PATH_STEP.test(key) || isSecret(key))) continue;
+      if (isSecretIn(parent, key) || (typeof key === 'string' && !isPathStep(key))) continue;
       const [path, value] = [prefix + key, (parent as Record<string, unknown>)[key]];
       if (typeof value !== 'object' || value === null) this.#countsAt(path)?.add(String(value), standsFor);
       else if (level < DEEPEST_LEVEL) this.#visit(value, `${path}.`, level + 1, standsFor);

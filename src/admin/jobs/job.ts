@@ -1,8 +1,8 @@
 import { decodeBacktrace } from '../../job/backtrace.js';
 import type { StoredJob } from '../../job/payload.js';
 import type { Runtime } from '../../server/runtime.js';
+import { Excerpt, type Json, type Room } from '../../support/mask.js';
 import { abortSignal, options, Place } from '../../support/options.js';
-import { Excerpt, type Json, type Room } from '../mask.js';
 import { FILTER_OPTIONS, type JobFilter, someText } from '../search/filter.js';
 import { findJob, type Whereabouts } from '../search/find.js';
 import { exactFields } from './fields.js';
@@ -35,6 +35,7 @@ const SHOWN_ELSEWHERE = new Set([
   'context',
   'error_class',
   'error_message',
+  'error_details',
   'error_backtrace',
 ]);
 

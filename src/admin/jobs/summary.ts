@@ -1,9 +1,12 @@
 import { batchIdOf } from '../../features/batches/job-batch.js';
 import type { JobState } from '../../features/shelves/shelves.js';
 import type { Entry } from '../../features/shelves/slice.js';
+import type { StoredJob } from '../../job/payload.js';
+import { storedError } from '../../job/stored-error.js';
 import { SECOND } from '../../support/duration.js';
+import { Excerpt, type Json, type Room } from '../../support/mask.js';
 import { isRecord } from '../../support/options.js';
-import { Excerpt, type Json, type Room } from '../mask.js';
+import { type ErrorDetails, mapTexts } from '../../support/thrown.js';
 import { exactFields, lastFailedAt, toTime } from './fields.js';
 
 /** A job in a listing. Secrets are masked, integers beyond 2^53 are strings, and times are in milliseconds. */
@@ -23,7 +26,7 @@ export interface JobSummary {
   /** How many of its attempts have failed. */
   readonly failures: number;
   /** That of its latest failure. */
-  readonly error: { readonly class: string; readonly message: string } | null;
+  readonly error: ({ readonly class: string; readonly message: string } & ErrorDetails) | null;
   /** When its client made it. Null if that did not say. */
   readonly createdAt: number | null;
   /** When it last entered its queue. Null if it never has, or its client did not say. */
@@ -51,7 +54,6 @@ const ONE_ROW: Room = { longestText: 200, characters: 2000 };
 export function summarize(entry: Entry, excerpt = new Excerpt(ONE_ROW)): JobSummary {
   const { job, queue, score, bytes } = entry;
   const { state, name } = entry.slice.shelf;
-  const [errorClass, message] = [job?.text('error_class'), job?.text('error_message')];
   const [context, batch] = [job && exactFields(job).context, job && batchIdOf(job)];
   const scoreTime = toTime(score === undefined ? undefined : score * SECOND);
   return {
@@ -62,10 +64,7 @@ export function summarize(entry: Entry, excerpt = new Excerpt(ONE_ROW)): JobSumm
     args: excerpt.list(job?.args ?? []),
     context: isRecord(context) ? excerpt.record(context) : {},
     failures: job?.failures ?? 0,
-    error:
-      errorClass || message
-        ? { class: excerpt.text(errorClass ?? ''), message: excerpt.text(message ?? '') }
-        : null,
+    error: job ? errorOf(job, excerpt) : null,
     createdAt: toTime(job?.time('created_at')),
     enqueuedAt: toTime(job?.time('enqueued_at')),
     failedAt: toTime(lastFailedAt(job)),
@@ -77,4 +76,11 @@ export function summarize(entry: Entry, excerpt = new Excerpt(ONE_ROW)): JobSumm
     invalid: job ? null : excerpt.text(String(bytes)),
     isCut: excerpt.isCut,
   };
+}
+
+function errorOf(job: StoredJob, excerpt: Excerpt): JobSummary['error'] {
+  const error = storedError(job);
+  if (!error) return null;
+  const { name, ...rest } = mapTexts(error, (text) => excerpt.text(text));
+  return { class: name, ...rest };
 }

@@ -2,7 +2,7 @@
 import { listShelves, type Shelf } from '../../features/shelves/shelves.js';
 import { Entry, readSpans } from '../../features/shelves/slice.js';
 import type { Connection } from '../../store/connection.js';
-import { reveals } from '../mask.js';
+import { reveals } from '../../support/mask.js';
 
 const SHELVES_PER_CALL = 10;
 const BYTES_PER_SHELF = 128 * 1024;

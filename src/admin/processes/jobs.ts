@@ -2,7 +2,7 @@
 import { StoredJob } from '../../job/payload.js';
 import type { Connection } from '../../store/connection.js';
 import { SECOND } from '../../support/duration.js';
-import { Excerpt, type Json } from '../mask.js';
+import { Excerpt, type Json } from '../../support/mask.js';
 
 /** A job that a process was running at its last heartbeat. */
 export interface RunningJobInfo {

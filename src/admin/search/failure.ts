@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import type { StoredJob } from '../../job/payload.js';
-import { maskText } from '../mask.js';
+import { maskText } from '../../support/secrets.js';
 
 const LONGEST_PART = 200;
 

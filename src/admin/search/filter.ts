@@ -1,7 +1,7 @@
 import { JOB_STATES, type JobState } from '../../features/shelves/shelves.js';
 import { selector } from '../../routing/selector.js';
 import { boolean, listOf, matching, oneOf, type Read, type Reader } from '../../support/options.js';
-import { isSecret } from '../mask.js';
+import { isSecret } from '../../support/secrets.js';
 import { argumentPath, valuesBy } from '../rules/options.js';
 
 type Scalar = string | number | bigint | boolean | null;
@@ -22,7 +22,7 @@ export interface JobFilter {
   args?: Readonly<Record<string, Scalar>>;
   /** The same for `job.context`, as in `{ requestId: 'r-17' }`. */
   context?: Readonly<Record<string, Scalar>>;
-  /** Part of the error's class or message, in any case. */
+  /** Part of the class, message or code of the error or of one behind it, in any case. */
   error?: string;
   /** Part of the jid, worker, arguments, context or error, in any case. */
   text?: string;
@@ -40,7 +40,9 @@ export const someText = matching(/^.{1,10000}$/s, 'from 1 to 10,000 characters')
 function visible(readPath: Reader<string>): Reader<string> {
   return (value, place) => {
     const path = readPath(value, place);
-    return isSecret(path) ? place.refuse('is masked, so jobs cannot be found or grouped by it.') : path;
+    return path.split('.').some(isSecret)
+      ? place.refuse('is masked, so jobs cannot be found or grouped by it.')
+      : path;
   };
 }
 

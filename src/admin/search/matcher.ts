@@ -2,9 +2,12 @@ import { Scope, textAt } from '../../features/rules/scope.js';
 import { Entry, INVALID_JID, type Slice } from '../../features/shelves/slice.js';
 import { placeholder } from '../../job/definition.js';
 import type { StoredJob } from '../../job/payload.js';
+import { storedError } from '../../job/stored-error.js';
 import type { Runtime } from '../../server/runtime.js';
+import { isMaskedAt, someVisibleText } from '../../support/mask.js';
+import { maskText } from '../../support/secrets.js';
+import { type ErrorSummary, mapTexts } from '../../support/thrown.js';
 import { exactFields } from '../jobs/fields.js';
-import { someVisibleText } from '../mask.js';
 import { type KnownWorkers, knownWorkers } from '../workers.js';
 import { failureOf } from './failure.js';
 import type { Filter } from './filter.js';
@@ -68,14 +71,16 @@ export class Matcher {
 
   #matchesJob(job: StoredJob): boolean {
     if (!this.#coversWorker(job.workerName) || !this.#scope.coversArgs(job.args)) return false;
-    if (this.#hasError && !someVisibleText(errorLine(job), this.#hasError)) return false;
+    if (this.#scope.args.some(([path]) => isMaskedAt(job.args, path))) return false;
+    if (this.#hasError && !errorTexts(job).some(this.#hasError)) return false;
     if (!this.#hasText && this.#context.length === 0) return true;
     const { jid, context } = exactFields(job);
     if (this.#context.some(([path, value]) => textAt([context], ['0', ...path]) !== value)) return false;
-    return (
-      !this.#hasText ||
-      someVisibleText([jid, job.workerName, job.args, context, errorLine(job)], this.#hasText)
-    );
+    if (this.#context.some(([path]) => isMaskedAt(context, path))) return false;
+    const hasText = this.#hasText;
+    if (!hasText) return true;
+    const parts = [jid, job.workerName, job.args, context];
+    return parts.some((part) => someVisibleText(part, hasText)) || errorTexts(job).some(hasText);
   }
 
   #matchesInvalid(bytes: Buffer): boolean {
@@ -98,8 +103,15 @@ export class Matcher {
   }
 }
 
-function errorLine(job: StoredJob): string {
-  return [job.text('error_class'), job.text('error_message')].filter(Boolean).join(': ');
+/** As they are shown: each part is masked by itself. */
+function errorTexts(job: StoredJob): string[] {
+  const error = storedError(job);
+  return error ? textsOf(mapTexts(error, maskText)) : [];
+}
+
+function textsOf({ name, message, code = '', cause, errors = [] }: ErrorSummary): string[] {
+  const behind = cause ? [cause, ...errors] : errors;
+  return [[name, message].filter(Boolean).join(': '), String(code), ...behind.flatMap(textsOf)];
 }
 
 function containing(part: string): (text: string) => boolean {

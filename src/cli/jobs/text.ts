@@ -7,6 +7,7 @@ import type { JobDetail } from '../../admin/jobs/job.js';
 import type { JobPage } from '../../admin/jobs/list.js';
 import type { Coverage } from '../../admin/search/sample.js';
 import { counted, errorLine, number, percentage, relative } from '../../admin/words.js';
+import { detailLines } from '../../support/thrown.js';
 import { type Cell, short, table } from '../table.js';
 
 const NOT_A_JOB = '(not a job)';
@@ -53,6 +54,7 @@ export function showJob(job: JobDetail): string[] {
     ['Failures', job.failures > 0 ? String(job.failures) : ''],
     ['Error', errorLine(job)],
     ...job.stack.map((line): [string, string] => ['', `  at ${line}`]),
+    ...detailLines(job.error ?? {}).map((line): [string, string] => ['', line]),
     ['Fields', members(job.fields)],
     ['Size', job.isCut ? `${counted(job.bytes, 'byte')}, not all shown` : ''],
   ];

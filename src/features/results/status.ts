@@ -1,7 +1,6 @@
+import { storable } from '../../job/stored-error.js';
 import { YardmasterError } from '../../support/errors.js';
-import { summarize } from '../../support/thrown.js';
-
-const LONGEST_MESSAGE = 10_000;
+import { type ErrorSummary, summarize } from '../../support/thrown.js';
 
 type State = UnfinishedState | 'done' | 'failed' | 'cancelled' | 'expired' | 'dropped' | 'unknown';
 type UnfinishedState = (typeof UNFINISHED)[number];
@@ -19,7 +18,7 @@ export interface JobStatus<Result = unknown> {
   /** What `perform` returned, once the job is `done`. */
   result?: Result;
   /** Why the latest attempt failed, or why the result of a job that is `done` could not be kept. */
-  error?: { name: string; message: string; code?: string };
+  error?: ErrorSummary;
 }
 
 /** A job's record, as scripts give it. The last three are JSON. */
@@ -53,8 +52,7 @@ export function hasEnded({ state }: Pick<JobRecord, 'state'>): boolean {
 
 /** The JSON of a status's `error`. */
 export function describeError(error: Error): string {
-  const { name, message, code } = summarize(error);
-  return JSON.stringify({ name, message: message.slice(0, LONGEST_MESSAGE), code });
+  return JSON.stringify(storable(summarize(error)));
 }
 
 /** The result of a job that has ended. Throws if it has none. */

@@ -1,6 +1,7 @@
 import type { Child } from 'hono/jsx';
 import { errorLine } from '../../admin/words.js';
 import type { JobDetail, JobLookup, JobState } from '../../index.js';
+import { detailLines } from '../../support/thrown.js';
 import { jobVerbsFor, VERBS } from '../actions/job-verbs.js';
 import type { Visit } from '../page.js';
 import { link, type Params } from '../params.js';
@@ -90,13 +91,18 @@ function Details({ job }: { job: JobDetail }) {
           Size: `${count(job.bytes)} bytes${job.isCut ? ', shown in part' : ''}`,
         }}
       />
-      <Block title="Error" text={[errorLine(job), ...job.stack].filter(Boolean).join('\n  ')} />
+      <Block title="Error" text={errorText(job)} />
       <Block title="Stored text" text={job.invalid} />
       <Block title="Arguments" text={asJson(job.args)} />
       <Block title="Context" text={asJson(job.context)} />
       <Block title="Other fields" text={asJson(job.fields)} />
     </>
   );
+}
+
+function errorText(job: JobDetail): string {
+  const trace = [errorLine(job), ...job.stack].filter(Boolean).join('\n  ');
+  return [trace, ...detailLines(job.error ?? {})].join('\n');
 }
 
 function asJson(value: object): string | null {

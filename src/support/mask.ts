@@ -1,39 +1,14 @@
-// Everything of a job that an operator sees passes through here: secrets are masked, and bulk is cut.
+// Everything of a job that an operator sees, in a log too, passes through here: secrets are masked, and bulk is cut.
+import { isSecretIn, MASK, maskText } from './secrets.js';
 
-export const MASK = '[masked]';
-
-const SECRET_WORDS =
-  'passw(?:or)?d|passphrase|secret|token|authorization|credential|cookie|(?:api|access|private)[-_ ]?key';
-const SECRET_KEY = new RegExp(SECRET_WORDS, 'i');
-/** What comes between a key and its value. A bare colon is not enough, as in "bad token: expired". */
-const ASSIGNMENTS = [
-  // JSON, or a Ruby hash.
-  String.raw`\\?["']\s{0,9}(?::|=>)\s{0,9}`,
-  // A URL or a setting.
-  ' =>? |=>?',
-  // An object as Node or Ruby prints it.
-  String.raw`(?<!error): ?(?=\\?["'])`,
-  // An HTTP header.
-  ': ?(?:bearer|basic) ',
-];
-/** The value may be a list or an object. */
-const SECRET_IN_TEXT = new RegExp(
-  String.raw`((?:${SECRET_WORDS})[\w-]{0,40}(?:${ASSIGNMENTS.join('|')}))` +
-    String.raw`(?:"(?:\\.|[^"\\])*"?|'[^']*'?|\\".*?(?:\\"|$)|[[{].*|[^\s&,;}]+)`,
-  'gis',
-);
-const PASSWORD_IN_URL = /(:\/\/[^\s/:@]{0,200}:)[^\s/@]{1,200}(?=@)/g;
 const DEEPEST_LEVEL = 20;
 
 export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
 
-export function isSecret(key: string): boolean {
-  return SECRET_KEY.test(key);
-}
-
-/** For text that may quote secrets: an error's message, a URL, an entry that cannot be parsed. */
-export function maskText(text: string): string {
-  return text.replace(SECRET_IN_TEXT, `$1${MASK}`).replace(PASSWORD_IN_URL, `$1${MASK}`);
+/** Whether the value at `path` is masked, or is inside one that is. */
+export function isMaskedAt(value: unknown, [step, ...rest]: readonly string[]): boolean {
+  if (typeof value !== 'object' || value === null || step === undefined) return false;
+  return isSecretIn(value, step) || isMaskedAt(Reflect.get(value, step), rest);
 }
 
 /** Whether `text`, such as a limit's key, was made from a string that is masked in `value`. */
@@ -41,7 +16,7 @@ export function reveals(text: string, value: unknown, isMasked = false, level = 
   if (typeof value === 'string') return isMasked && value !== '' && text.includes(value);
   if (typeof value !== 'object' || value === null || level > DEEPEST_LEVEL) return false;
   return Object.entries(value).some(([key, each]) =>
-    reveals(text, each, isMasked || isSecret(key), level + 1),
+    reveals(text, each, isMasked || isSecretIn(value, key), level + 1),
   );
 }
 
@@ -61,14 +36,20 @@ export class Excerpt {
     this.#left = room.characters;
   }
 
+  get isFull(): boolean {
+    return this.#left <= 0;
+  }
+
   text(text: string): string {
     const { longestText } = this.room;
     // The margin lets a secret that straddles the cut be recognised.
     const masked = maskText(text.slice(0, longestText + 500));
+    const isWhole = masked.length <= longestText && text.length <= longestText + 500;
+    this.#left -= Math.min(masked.length, longestText);
     // A copy, since a mere slice would keep the whole of a huge text in memory.
-    const shown = Buffer.from(masked.slice(0, longestText)).toString();
-    this.#left -= shown.length;
-    return masked.length > longestText || text.length > longestText + 500 ? shown + this.#cut() : shown;
+    return isWhole
+      ? masked.toWellFormed()
+      : Buffer.from(masked.slice(0, longestText)).toString() + this.#cut();
   }
 
   value(value: unknown, level = 0): Json {
@@ -82,20 +63,24 @@ export class Excerpt {
 
   list(items: readonly unknown[], level = 0): Json[] {
     const shown: Json[] = [];
-    for (const item of items) {
-      if (this.#left <= 0) return [...shown, this.#cut()];
-      shown.push(this.value(item, level + 1));
+    for (const index of items.keys()) {
+      if (this.isFull) return [...shown, this.#cut()];
+      shown.push(this.member(items, index, level));
     }
     return shown;
   }
 
   record(record: object, level = 0): Record<string, Json> {
     const shown: [string, Json][] = [];
-    for (const [key, value] of Object.entries(record)) {
-      if (this.#left <= 0) return Object.fromEntries([...shown, [this.#cut(), '…']]);
-      shown.push([this.text(key), isSecret(key) ? MASK : this.value(value, level + 1)]);
+    for (const key of Object.keys(record)) {
+      if (this.isFull) return Object.fromEntries([...shown, [this.#cut(), '…']]);
+      shown.push([this.text(key), this.member(record, key, level)]);
     }
     return Object.fromEntries(shown);
+  }
+
+  member(parent: object, key: string | number, level = 0): Json {
+    return this.value(isSecretIn(parent, key) ? MASK : Reflect.get(parent, key), level + 1);
   }
 
   #cut(): string {
@@ -110,8 +95,8 @@ export function someVisibleText(value: unknown, test: (text: string) => boolean,
     return value !== undefined && test(String(value)) && test(maskText(String(value)));
   }
   if (level > DEEPEST_LEVEL) return false;
-  if (Array.isArray(value)) return value.some((item) => someVisibleText(item, test, level + 1));
-  return Object.entries(value).some(
-    ([key, each]) => test(key) || (!isSecret(key) && someVisibleText(each, test, level + 1)),
-  );
+  const isVisibleIn = (key: string | number) =>
+    !isSecretIn(value, key) && someVisibleText(Reflect.get(value, key), test, level + 1);
+  if (Array.isArray(value)) return value.some((_, index) => isVisibleIn(index));
+  return Object.keys(value).some((key) => someVisibleText(key, test) || isVisibleIn(key));
 }
