@@ -39,8 +39,8 @@ describe.for([
         name: 'Import',
         args: { '~standard': { validate: ([id]) => ({ value: [id + 1n] }) } },
         async perform(job, id: bigint) {
-          const secret = { password: 'hunter2', toJSON: () => 'hidden' };
-          job.log.info('performed', { id: String(id), queue: job.queue, context: job.context, secret, call() {} });
+          const login = { password: 'hunter2', toJSON: () => 'hidden' };
+          job.log.info('performed', { id: String(id), queue: job.queue, context: job.context, login, call() {} });
           await Next.performAsync('from a job');
           return () => 'a result that cannot be copied';
         },
@@ -57,7 +57,7 @@ describe.for([
     expect(server.logs.filter(({ jid }) => jid === 'j1')).toMatchObject([
       { msg: 'outer', isMainThread: !threads, worker: 'Import' },
       { msg: 'inner' },
-      { id: '9007199254740994', queue: 'default', context: { tenant: 'acme' }, secret: 'hidden' },
+      { id: '9007199254740994', queue: 'default', context: { tenant: 'acme' }, login: 'hidden' },
     ]);
     expect(await redis.mget('stat:processed', 'stat:failed')).toEqual(['1', null]);
   });
@@ -131,38 +131,36 @@ describe.for([
   });
 });
 
-// Node 24 ends the whole process when a thread's heap is full.
-const survivesFullHeap = Number.parseInt(process.versions.node, 10) < 22;
-
-test.runIf(survivesFullHeap)(
-  'a thread that crashes, exits or runs out of memory fails only its own job',
-  async ({ app, project, redis }) => {
-    const code = `
+test('a thread that crashes, exits or runs out of memory fails only its own job', async ({
+  app,
+  project,
+  redis,
+}) => {
+  const code = `
     const worker = (name, perform) => app.worker({ name, retryIn: () => '1h', perform });
     class Stray extends Error {}
     worker('Crash', () => new Promise(() => setTimeout(() => { throw new Stray('uncaught'); })));
     worker('Exit', () => process.exit(7));
     worker('Bloat', () => { for (let list = null; ; ) list = { list, filler: new Array(1000).fill(0) }; });
     worker('Neighbour', (job) => new Promise((resolve) => job.signal.addEventListener('abort', resolve)));`;
-    project.write({ 'jobs.js': appWith(code, '{ default: { threads: true, concurrency: 2 } }') });
-    for (const name of ['Neighbour', 'Crash', 'Exit', 'Bloat', 'Ping']) await push(app, name);
+  project.write({ 'jobs.js': appWith(code, '{ default: { threads: true, concurrency: 2 } }') });
+  for (const name of ['Neighbour', 'Crash', 'Exit', 'Bloat', 'Ping']) await push(app, name);
 
-    const server = await project.serve(['-r', 'jobs.js', '-t', '0'], {
-      NODE_OPTIONS: '--max-old-space-size=96',
-    });
-    await expect.poll(() => redis.get('stat:processed')).toBe('4');
-    expect(await server.kill('SIGTERM')).toMatchObject({ code: 0 });
+  const server = await project.serve(['-r', 'jobs.js', '-t', '0'], {
+    NODE_OPTIONS: '--max-old-space-size=96',
+  });
+  await expect.poll(() => redis.get('stat:processed')).toBe('4');
+  expect(await server.kill('SIGTERM')).toMatchObject({ code: 0 });
 
-    const failed = (await redis.inSet('retry')).toSorted((a, b) => a.class.localeCompare(b.class));
-    expect(failed).toMatchObject([
-      { class: 'Bloat', retry_count: 0, error_message: expect.stringContaining('ran out of memory') },
-      { class: 'Crash', retry_count: 0, error_class: 'Stray', error_message: 'uncaught' },
-      { class: 'Exit', retry_count: 0, error_message: expect.stringContaining('exited with code 7') },
-    ]);
-    expect(said(server, 'error').map(({ worker }) => worker)).toEqual(['Crash', 'Exit', 'Bloat']);
-    expect(await redis.queued('default')).toMatchObject([{ class: 'Neighbour' }]);
-  },
-);
+  const failed = (await redis.inSet('retry')).toSorted((a, b) => a.class.localeCompare(b.class));
+  expect(failed).toMatchObject([
+    { class: 'Bloat', retry_count: 0, error_message: expect.stringContaining('ran out of memory') },
+    { class: 'Crash', retry_count: 0, error_class: 'Stray', error_message: 'uncaught' },
+    { class: 'Exit', retry_count: 0, error_message: expect.stringContaining('exited with code 7') },
+  ]);
+  expect(said(server, 'error').map(({ worker }) => worker)).toEqual(['Crash', 'Exit', 'Bloat']);
+  expect(await redis.queued('default')).toMatchObject([{ class: 'Neighbour' }]);
+});
 
 test('a rejection that one job leaves behind does not fail the next', async ({ app, project, redis }) => {
   const code = "app.worker({ name: 'Litter', perform() { Promise.reject(new Error('litter')); } });";

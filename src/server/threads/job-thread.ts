@@ -1,18 +1,26 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
+import { setFlagsFromString } from 'node:v8';
 import { MessageChannel, Worker } from 'node:worker_threads';
 import type { Job } from '../../job/job.js';
+import { standardError, standardOutput } from '../../support/default-logger.js';
 import { deferred } from '../../support/deferred.js';
 import { formatDuration, MINUTE } from '../../support/duration.js';
 import { YardmasterError } from '../../support/errors.js';
 import type { Log } from '../../support/log.js';
 import { toError } from '../../support/thrown.js';
 import { Channel } from './channel.js';
+import { LogWindow } from './log-window.js';
 import { unpackError } from './portable.js';
 import { type Blueprint, LOADING, type ServerSide, type ThreadData, type ThreadSide } from './protocol.js';
 
 const LONGEST_LOAD = 2 * MINUTE;
+/**
+ * Node gives a full heap 16 MB more, to end its thread in. What one collection moves out of the young generation
+ * must fit there, or the process aborts. This is Node 20's size; Node 24's is four times as large.
+ */
+const resourceLimits = { maxYoungGenerationSizeMb: 48 };
 
 /** One worker thread with the app loaded, as the server sees it. */
 export class JobThread {
@@ -28,16 +36,27 @@ export class JobThread {
   #isReady = false;
   readonly #worker: Worker;
   readonly #begun = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
+  readonly #window = new LogWindow();
 
   /** `onEnd` is called only if the thread had become ready, and before any unanswered call rejects. */
-  constructor(blueprint: Blueprint, log: Log, onEnd: (cause: Error) => void) {
+  constructor(
+    blueprint: Blueprint,
+    private readonly log: Log,
+    onEnd: (cause: Error) => void,
+  ) {
     const ready = deferred();
     this.ready = ready.promise;
     // A port of its own, as the app's libraries may use `parentPort`.
     const { port1, port2: port } = new MessageChannel();
-    const data: ThreadData = { ...blueprint, port, begun: this.#begun };
+    const data: ThreadData = { ...blueprint, port, begun: this.#begun, logCounters: this.#window.counters };
     const workerData = { yardmasterJobThread: data };
-    this.#worker = new Worker(bootstrap(blueprint), { eval: true, workerData, transferList: [port] });
+    keepLoopsInterruptible();
+    this.#worker = new Worker(bootstrap(blueprint), {
+      eval: true,
+      workerData,
+      resourceLimits,
+      transferList: [port],
+    });
 
     this.channel = new Channel(port1);
     this.channel.listen<ServerSide>({
@@ -45,7 +64,14 @@ export class JobThread {
         this.#isReady = true;
         ready.resolve();
       },
-      log: (level, fields, message) => log[level](message, fields),
+      log: (level, fields, message, size) => {
+        log[level](message, fields);
+        this.#acknowledge(size);
+      },
+      print: (fd, bytes) => {
+        (fd === 1 ? standardOutput : standardError).write(bytes);
+        this.#acknowledge(bytes.length);
+      },
       progress: (json) => this.job?.progress(JSON.parse(json)),
       checkpoint: async (json) => this.job?.checkpoint(JSON.parse(json)),
       crash: (error) => void this.kill(unpackError(error)),
@@ -56,6 +82,7 @@ export class JobThread {
     this.#worker.on('error', (thrown) => void this.kill(explain(toError(thrown))));
     this.#worker.on('exit', (code) => {
       this.channel.drain();
+      this.#reportDropped();
       this.causeOfDeath ??= crashed(`exited with code ${code}. Look for a call of process.exit().`);
       if (this.#isReady) onEnd(this.causeOfDeath);
       else ready.reject(this.causeOfDeath);
@@ -77,6 +104,24 @@ export class JobThread {
     this.causeOfDeath ??= cause;
     await this.#worker.terminate();
   }
+
+  #acknowledge(size: number): void {
+    this.#window.release(size);
+    this.#reportDropped();
+  }
+
+  #reportDropped(): void {
+    const dropped = this.#window.takeDropped();
+    if (dropped > 0)
+      this.log.warn(`Dropped ${dropped} log lines of a job thread, as the event loop was blocked`, {
+        dropped,
+      });
+  }
+}
+
+/** Node 24's V8 unrolls some loops without their check for interrupts. Not even a full heap then ends the thread. */
+function keepLoopsInterruptible(): void {
+  if (Number.parseInt(process.versions.v8, 10) >= 13) setFlagsFromString('--no-turboshaft-loop-unrolling');
 }
 
 /** A line that is valid as CommonJS and as a module, since the host's flags decide which it is taken for. */

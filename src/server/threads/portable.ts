@@ -1,8 +1,6 @@
-// Errors and log fields in a form that can pass between threads.
-import { configure } from 'safe-stable-stringify';
+// Errors in a form that can pass between threads.
 import { Fatal, RetryLater } from '../../job/verdicts.js';
 import { YardmasterError } from '../../support/errors.js';
-import type { Fields } from '../../support/log.js';
 import { isError, summarize, toError } from '../../support/thrown.js';
 
 /** The classes that both threads are sure to have, each before its own base. */
@@ -12,11 +10,10 @@ const BASES = [
 ];
 /** Parts of an error that are not among its enumerable properties. */
 const HIDDEN = ['name', 'message', 'stack', 'code', 'cause', 'errors'];
-const DEEPEST_CAUSE = 4;
+/** In one tree. Others go as Node copies them. */
+const MOST_ERRORS = 1000;
 
-const stringify = configure({ deterministic: false });
-
-type PackedValue = { error: PackedError } | { errors: PackedError[] } | { plain: unknown };
+type PackedValue = { error: PackedError } | { list: PackedValue[] } | { plain: unknown };
 
 /** Node's own copy of an error loses its name, its code and its other properties. */
 export interface PackedError {
@@ -25,13 +22,16 @@ export interface PackedError {
   readonly properties: [name: string, value: PackedValue, enumerable: boolean][];
 }
 
-export function packError(thrown: unknown, depth = 0): PackedError {
+export function packError(thrown: unknown, seen = new Set<unknown>()): PackedError {
+  seen.add(thrown);
   const error = toError(thrown);
   const enumerable = Object.keys(error);
   const properties: PackedError['properties'] = [];
   for (const name of new Set([...HIDDEN.filter((name) => name in error), ...enumerable])) {
     try {
-      properties.push([name, packValue(Reflect.get(error, name), depth), enumerable.includes(name)]);
+      const value = Reflect.get(error, name);
+      const packed = packValue(value, seen, name === 'cause' || name === 'errors');
+      properties.push([name, packed, enumerable.includes(name)]);
     } catch {
       // What cannot be read or copied, such as a socket, stays behind.
     }
@@ -52,27 +52,23 @@ export function unpackError({ base, className, properties }: PackedError): Error
   return error;
 }
 
-function packValue(value: unknown, depth: number): PackedValue {
-  if (depth < DEEPEST_CAUSE) {
-    if (isError(value)) return { error: packError(value, depth + 1) };
-    if (Array.isArray(value) && value.every(isError))
-      return { errors: value.map((error) => packError(error, depth + 1)) };
+/** A cause or a member that cannot be copied goes as an error that describes it. */
+function packValue(value: unknown, seen: Set<unknown>, isKept: boolean): PackedValue {
+  const mayPack = !seen.has(value) && seen.size < MOST_ERRORS;
+  if (mayPack && isError(value)) return { error: packError(value, seen) };
+  if (mayPack && Array.isArray(value) && (isKept || value.some(isError))) {
+    seen.add(value);
+    return { list: value.map((each) => packValue(each, seen, isKept)) };
   }
-  return { plain: structuredClone(value) };
+  try {
+    return { plain: structuredClone(value) };
+  } catch (error) {
+    if (mayPack && isKept) return { error: packError(value, seen) };
+    throw error;
+  }
 }
 
 function unpackValue(value: PackedValue): unknown {
   if ('error' in value) return unpackError(value.error);
-  return 'errors' in value ? value.errors.map(unpackError) : value.plain;
-}
-
-/** Objects go as JSON: a structured copy would refuse methods, and reveal what a `toJSON` hides. */
-export function packFields(fields: Fields): Fields {
-  return Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, packField(value)]));
-}
-
-function packField(value: unknown): unknown {
-  if (typeof value === 'bigint' || value instanceof Date) return value;
-  const json = stringify(value, (_, part) => (typeof part === 'bigint' ? String(part) : part));
-  return json && JSON.parse(json);
+  return 'list' in value ? value.list.map(unpackValue) : value.plain;
 }

@@ -22,6 +22,8 @@ export interface ThreadData extends Blueprint {
   readonly port: MessagePort;
   /** One shared counter: how many jobs the thread has begun. It can be read after a crash. */
   readonly begun: Int32Array;
+  /** Those of its `LogWindow`. */
+  readonly logCounters: Int32Array;
 }
 
 /** What the server asks of a thread. All but `perform` and `close` concern its latest job. */
@@ -37,7 +39,10 @@ export interface ThreadSide {
 /** What a thread tells its server. */
 export interface ServerSide {
   ready(): void;
-  log(level: Level, fields: Fields, message: string): void;
+  /** The `size` is what the line took of the `LogWindow`. */
+  log(level: Level, fields: Fields, message: string, size: number): void;
+  /** What it wrote to its standard output or error. */
+  print(fd: 1 | 2, bytes: Uint8Array): void;
   /** These two take JSON, for the job that it is performing. */
   progress(json: string): void;
   checkpoint(json: string): Promise<void>;

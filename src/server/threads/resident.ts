@@ -1,5 +1,7 @@
 // The inside of a job thread. It is driven by the app that the thread loads, and not the other way round, so
 // that it comes from the app's own copy of this package even when that copy is part of a bundle.
+import type { Writable } from 'node:stream';
+import { serialize } from 'node:v8';
 import type { ServerOptions } from '../../config/options.js';
 import type { ServerMiddleware } from '../../job/job.js';
 import { deferred } from '../../support/deferred.js';
@@ -9,8 +11,9 @@ import type { Fields, Level, Logger } from '../../support/log.js';
 import { within } from '../../support/sleeper.js';
 import { declaredMiddleware, mismatch } from './blueprint.js';
 import { Channel } from './channel.js';
+import { LogWindow } from './log-window.js';
 import { type LoadedApp, Performer } from './performer.js';
-import { packError, packFields } from './portable.js';
+import { packError } from './portable.js';
 import { LOADING, type ServerSide, type ThreadData, type ThreadSide, threadData } from './protocol.js';
 
 /** How long a module that did not wait for its `app.start()` gets to define the rest. */
@@ -18,6 +21,7 @@ const LONGEST_REST = 5 * SECOND;
 
 class Resident {
   readonly #server: Channel<ServerSide>;
+  readonly #window: LogWindow;
   readonly #apps: LoadedApp[] = [];
   readonly #started = deferred<LoadedApp>();
   #startOptions: ServerOptions | undefined;
@@ -33,6 +37,9 @@ class Resident {
 
   constructor(private readonly data: ThreadData) {
     this.#server = new Channel(data.port);
+    this.#window = new LogWindow(data.logCounters);
+    this.#divert(process.stdout, 1);
+    this.#divert(process.stderr, 2);
   }
 
   /** For each app that the thread's module makes. */
@@ -83,7 +90,22 @@ class Resident {
   }
 
   #forward(level: Level): Logger[Level] {
-    return (fields: Fields, message: string) => this.#server.tell('log', level, packFields(fields), message);
+    return (fields: Fields, message: string) => {
+      const size = serialize(fields).length + message.length;
+      if (this.#window.admits(size)) this.#server.tell('log', level, fields, message, size);
+    };
+  }
+
+  /** Node would keep all but the first write until this thread's event loop is free, and lose them if it ends. */
+  #divert(stream: Writable, fd: 1 | 2): void {
+    stream._writev = (chunks, done) => {
+      for (const { chunk, encoding } of chunks) {
+        // A copy of its own, or all of the pool that it lies in would be sent.
+        const bytes = new Uint8Array(Buffer.from(chunk, encoding));
+        if (this.#window.admits(bytes.length)) this.#server.tell('print', fd, bytes);
+      }
+      done();
+    };
   }
 
   /** Listeners to a crash or an exit run as part of the code that caused it. */
