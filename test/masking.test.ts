@@ -27,6 +27,7 @@ const SECRET_TEXTS = [
   "[ 'Authorization', '§' ]",
   '[["Cookie","a §"]]',
   "{ name: 'password', value: '§' }",
+  "{ value: '§', name: 'password' }",
   '{"name":"X-Api-Key","value":"§"}',
   "{ pwd: 'it\\'s §' }",
   '{"body":"{\\"token\\":\\"a §\\"}"}',

@@ -89,11 +89,16 @@ const SCHEME_AND_HEADER = new RegExp(String.raw`(?:[\w-]{1,40} )?${IN_HEADER.sou
 /** What follows the colon, unless that is a port. A password may hold `@` and `/`, so the last `@` ends it. */
 const AFTER_URL_USER = /(:\/\/[^\s/:[]{0,200}:)(?!\d{1,5}(?:[/?#\s]|$))([^\s"]+)/g;
 const TOKEN_AS_URL_USER = /(:\/\/)[\w-]{20,200}(?=@)/g;
+/** As in { value: 'x', name: 'Cookie' }. */
+const VALUE_BEFORE_NAME = new RegExp(
+  String.raw`(value["']?: ?)(?:"[^"]*"|'[^']*')(?=,${GAP}["']?(?:name|key)["']?: ?["'][\w-]{0,40}(?:${WORDS}))`,
+  'gi',
+);
 const PRIVATE_KEY = /(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----).*?(?=-----END|$)/gs;
 
 /** For text that may quote secrets: an error's message, a URL, an entry that cannot be parsed. */
 export function maskText(given: string): string {
-  const text = maskUrls(given).replace(PRIVATE_KEY, `$1${MASK}`);
+  const text = maskUrls(given).replace(PRIVATE_KEY, `$1${MASK}`).replace(VALUE_BEFORE_NAME, `$1${MASK}`);
   let [masked, copied] = ['', 0];
   NAME_IN_TEXT.lastIndex = 0;
   for (let found = NAME_IN_TEXT.exec(text); found; found = NAME_IN_TEXT.exec(text)) {
