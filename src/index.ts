@@ -73,4 +73,5 @@ export type { RedisOptions } from './store/address.js';
 export type { Duration } from './support/duration.js';
 export { type ErrorCode, YardmasterError } from './support/errors.js';
 export type { Log, Logger } from './support/log.js';
+export type { ErrorDetails, ErrorSummary } from './support/thrown.js';
 export type { Worker } from './worker.js';

@@ -3,6 +3,7 @@ import { Console } from 'node:console';
 import type { Admin } from '../admin/admin.js';
 import { Yardmaster } from '../app.js';
 import { readFlags } from '../config/flags.js';
+import { logToStandardError } from '../support/default-logger.js';
 import type { YardmasterError } from '../support/errors.js';
 import { printable } from '../support/terminal.js';
 import { exit, FAILURE, UsageError } from './exit.js';
@@ -30,6 +31,7 @@ export async function operate<Result>(flags: AppFlags, operation: Operation<Resu
   applyFlags({ require, config, environment, redis, prefix, json });
   // Standard output is for the result alone: logs, and whatever the app prints as it loads, go beside it.
   globalThis.console = new Console(process.stderr);
+  logToStandardError();
   const app = await open();
   const result = await ask(app.admin)
     .catch(blameFlags)

@@ -20,7 +20,7 @@ export interface Payload {
 export type Tied = [jid: string, ties: string];
 
 /** New values for some fields. `undefined` removes one. */
-export type Edits = Record<string, string | number | boolean | Date | undefined>;
+export type Edits = Record<string, string | number | boolean | Date | object | undefined>;
 
 /** In bytes. Parsed, JSON can take thirty times its size. */
 export const LARGE_JOB = 64 * 1024;

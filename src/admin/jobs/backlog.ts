@@ -1,5 +1,6 @@
 import { textAt } from '../../features/rules/scope.js';
 import type { Runtime } from '../../server/runtime.js';
+import { isMaskedAt } from '../../support/mask.js';
 import { options, Place } from '../../support/options.js';
 import { FILTER_OPTIONS, type JobFilter, visibleArgument } from '../search/filter.js';
 import { Matcher } from '../search/matcher.js';
@@ -74,7 +75,7 @@ export async function backlog(runtime: Runtime, query: BacklogQuery): Promise<Ba
       const census = byWorker.get(worker) ?? new Census();
       byWorker.set(worker, census);
       census.add(job.args, standsFor);
-      const value = steps && textAt(job.args, steps);
+      const value = steps && !isMaskedAt(job.args, steps) ? textAt(job.args, steps) : undefined;
       if (value !== undefined) asked?.add(value, standsFor);
     },
   );

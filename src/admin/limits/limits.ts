@@ -3,7 +3,7 @@ import { byNameAndAlias } from '../../features/manifest/manifest.js';
 import { mergeWorkers } from '../../features/manifest/published.js';
 import type { Runtime } from '../../server/runtime.js';
 import { integer, options, Place } from '../../support/options.js';
-import { MASK } from '../mask.js';
+import { MASK } from '../../support/secrets.js';
 import { type KnownWorkers, readFleet } from '../workers.js';
 import { type BusyGate, findBusyGates, type GateState, readGateStates } from './busy-gates.js';
 import { ownersOfSecretKeys } from './secret-keys.js';
