@@ -139,7 +139,7 @@ describe('a mark', () => {
     await obscure(redis);
     await redis.zadd(MARKS, 1, 'unseen');
     const replies = [];
-    proxy.on('reply', ({ name, reply }) => name === 'begin' && replies.push(reply));
+    proxy.on('reply', ({ name, reply }) => name === 'beat' && replies.push(reply));
     await newApp({ redis: proxy.url }).start(IDLE);
     await expect.poll(() => replies.length).toBeGreaterThan(3);
     expect(await redis.exists(MARKS)).toBe(1);
@@ -168,7 +168,7 @@ describe('a mark', () => {
     await newApp({ redis: proxy.url }).start(IDLE);
     await expect.poll(() => redis.hexists('yardmaster:audit', 'checked')).toBe(1);
     calls.length = 0;
-    await expect.poll(() => calls.filter((name) => name === 'begin').length).toBeGreaterThan(3);
+    await expect.poll(() => calls.filter((name) => name === 'beat').length).toBeGreaterThan(3);
     expect(calls).not.toContain('read');
   });
 });

@@ -35,7 +35,7 @@ test('a job resumes from its newest cursor after a failure, RetryLater or a time
   await expect.poll(() => redis.mget('stat:processed', 'stat:failed')).toEqual(['4', '2']);
   expect(cursors).toEqual([undefined, ...[1, 2, 3].map((run) => ({ run, page: 2 }))]);
   const [process] = await redis.keys('yardmaster:process:*');
-  expect((await redis.hkeys(process)).sort()).toEqual(['lease', 'turn:default']);
+  expect((await redis.hkeys(process)).sort()).toEqual(['lease', 'profile', 'turn:default']);
   await app.close();
   expect(await leftovers(redis)).toEqual([]);
 });

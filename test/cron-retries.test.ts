@@ -24,10 +24,14 @@ async function runTimes(count, app, redis) {
 test.for([
   ['a retry', failing],
   ['the time of its RetryLater', { perform: () => Promise.reject(new RetryLater('5h')) }],
-  ['a server that knows its worker', { perform: undefined }],
 ])('a job that waits for %s holds back no tick', async ([, worker], { app }) => {
   await beat(app, [], { worker }).start({ queues: ['default'] });
   await expect.poll(() => entry(app)).toMatchObject({ enqueued: 2, skipped: 0 });
+});
+
+test('nor does one that waits for a server that knows its worker', async ({ app, redis }) => {
+  await beat(app, [], { worker: { perform: undefined } }).start({ queues: ['default'], lease: '1s' });
+  await expect.poll(() => redis.zcard('retry')).toBeGreaterThanOrEqual(2);
 });
 
 test('nor does one that an older release left in the retry set, which counts among the ten', async ({

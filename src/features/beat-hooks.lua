@@ -1,3 +1,4 @@
 -- What features do in a heartbeat.
 --#include statistics/lua/errand.lua
 --#include transactions/errand.lua
+--#include audit/errand.lua

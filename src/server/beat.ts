@@ -7,6 +7,8 @@ export interface Report {
   identity: string;
   lease: number;
   interval: number;
+  /** The process is waiting for this beat, and then exits. */
+  isExiting?: boolean;
   /** The fields of Sidekiq's process hash. */
   profile: Record<string, string>;
   /** The running jobs, for Sidekiq's Busy page. */

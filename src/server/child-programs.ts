@@ -12,6 +12,8 @@ const STOP_SIGNALS = ['SIGTERM', 'SIGINT', 'SIGHUP'] as const;
 const STOP_ENDINGS = new Set<unknown>(STOP_SIGNALS.flatMap((name) => [name, 128 + constants.signals[name]]));
 /** How long after a program the server itself may hear of the same signal. */
 const SIGNAL_DELAY = SECOND / 4;
+/** Enough for the event loop to handle a signal that has arrived. */
+const SHORTEST_WAIT = 10;
 
 /** A program that did not succeed. */
 export interface ProgramFailure {
@@ -62,8 +64,8 @@ export class StopRequest {
   /** Whether it is what made a program fail, during a run that has lasted `runTime`. */
   async hasEnded({ at, wasSignalled }: ProgramFailure, runTime: number): Promise<boolean> {
     if (at < Date.now() - Math.ceil(runTime)) return false;
-    const wait = at + SIGNAL_DELAY - Date.now();
-    if (wasSignalled && wait > 0) await within(wait, this.#made.promise);
+    const wait = wasSignalled ? at + SIGNAL_DELAY - Date.now() : 0;
+    await within(Math.max(wait, SHORTEST_WAIT), this.#made.promise);
     return at >= this.#madeAt - SIGNAL_DELAY;
   }
 }

@@ -44,6 +44,12 @@ export function strikesOf(job: StoredJob): number {
   return loneCrashesOf(job).length + (job.integer('traced_crashes') ?? 0);
 }
 
+/** The claimed job with its latest counts. */
+export function asAmended(ticket: Ticket): StoredJob | undefined {
+  const job = StoredJob.skim(Buffer.from(amended(ticket) ?? ticket.bytes));
+  return job instanceof StoredJob ? job : undefined;
+}
+
 export interface Crash {
   readonly identity: string;
   /** In milliseconds. */
@@ -53,10 +59,10 @@ export interface Crash {
 
 /** Amends the ticket of a job that was present at a crash, and returns where it goes. */
 export function countCrash(ticket: Ticket, { identity, at, blame }: Crash): Move {
-  const job = StoredJob.skim(Buffer.from(amended(ticket) ?? ticket.bytes));
+  const job = asAmended(ticket);
   const evidence = (['alone', 'traced'] as const).find((each) => blame === blameOn(ticket, each));
   const isExplained = !evidence && blame?.startsWith('traced');
-  if (!(job instanceof StoredJob) || isExplained) return TO_HEAD;
+  if (!job || isExplained) return TO_HEAD;
 
   const crashes = crashesOf(job) + 1;
   const traced = (job.integer('traced_crashes') ?? 0) + Number(evidence === 'traced');
@@ -97,10 +103,10 @@ export function crashesAtDeath(job: StoredJob): Record<string, number | undefine
 export function crashError(job: StoredJob, maxCrashes: number): YardmasterError {
   const finding =
     strikesOf(job) >= maxCrashes
-      ? `The process crashed ${strikesOf(job)} times while this job ran alone, or of an error that came from it.`
-      : `The process crashed ${crashesOf(job)} times while it held this job, and the job made no progress.`;
+      ? `its process crashed ${strikesOf(job)} times while it ran alone, or of an error from its code.`
+      : `its process crashed ${crashesOf(job)} times while it made no progress.`;
   return new YardmasterError(
     'PROCESS_CRASHED',
-    `${finding} Look for a call that exits, runs out of memory or blocks for ever, or a promise that nothing awaits.`,
+    `The job was killed by crashes: ${finding} Look for a call that exits, runs out of memory or blocks for ever, or a promise that nothing awaits.`,
   );
 }

@@ -1,4 +1,4 @@
-import { type Edits, StoredJob } from '../job/payload.js';
+import { StoredJob } from '../job/payload.js';
 import type { Connection } from '../store/connection.js';
 import type { RedisError } from '../store/redis-error.js';
 import { SECOND } from '../support/duration.js';
@@ -35,9 +35,9 @@ export class ErrorBudget {
     if (!this.#isFull) return verdict;
 
     const storedError = shortened(error);
-    const edits: Edits = errorFields(stored, storedError, now);
-    const json = move.json && new StoredJob(move.json, stored.fields).with(edits);
-    return { error, storedError, move: { ...move, json } };
+    const json =
+      move.json && new StoredJob(move.json, stored.fields).with(errorFields(stored, storedError, now));
+    return { ...verdict, storedError, move: { ...move, json } };
   }
 
   async #askRedis(): Promise<void> {

@@ -27,6 +27,9 @@ type Handler = (...args: unknown[]) => unknown;
 /** In a minute. */
 const MOST_TROUBLES = 1000;
 
+/** Each event that a handler has not finished with holds a job and its error. */
+const MOST_EMITTING = 5000;
+
 const eventName = oneOf<keyof Handlers>(['startup', 'quiet', 'shutdown', 'heartbeat', 'error', 'death']);
 
 export class Events {
@@ -34,6 +37,7 @@ export class Events {
   readonly #unfinished = new Set<Promise<void>>();
   readonly #recentTroubles = new Set<string>();
 
+  #emitting = 0;
   /** Set in the handlers that a server's stop waits for. */
   readonly #inAwaitedHandler = new Ambient<true>();
 
@@ -59,6 +63,9 @@ export class Events {
   /** Never rejects: a handler's error is logged, and the next handler runs. */
   async emit<Name extends keyof Handlers>(name: Name, ...args: Parameters<Handlers[Name]>): Promise<void> {
     const isAwaited = name === 'quiet' || name === 'shutdown';
+    if (this.#of(name).length === 0) return;
+    if (this.#emitting >= MOST_EMITTING && !isAwaited) return this.trouble(tooSlow());
+    this.#emitting++;
     for (const handler of this.#of(name)) {
       try {
         await (isAwaited ? this.#inAwaitedHandler.run(true, () => handler(...args)) : handler(...args));
@@ -66,6 +73,7 @@ export class Events {
         this.log.error(`A handler of "${name}" failed`, { error: toError(thrown) });
       }
     }
+    this.#emitting--;
   }
 
   /** A handler that stops its own server does not wait for that, since the server is waiting for the handler. */
@@ -94,17 +102,26 @@ export class Events {
   trouble(thrown: unknown): void {
     const error = toError(thrown);
     const code = error instanceof YardmasterError ? error.code : undefined;
-    if (code === 'CLOSED' || this.#recentTroubles.has(error.message)) return;
+    const key = error.message.slice(0, 200);
     // A flood of different ones is one fault too.
-    if (this.#recentTroubles.size >= MOST_TROUBLES) return;
-    this.#recentTroubles.add(error.message);
-    setTimeout(() => this.#recentTroubles.delete(error.message), MINUTE).unref();
+    if (code === 'CLOSED' || this.#recentTroubles.has(key) || this.#recentTroubles.size >= MOST_TROUBLES)
+      return;
+    this.#recentTroubles.add(key);
+    setTimeout(() => this.#recentTroubles.delete(key), MINUTE).unref();
     // The connection logs an outage itself.
-    if (code !== 'REDIS_UNAVAILABLE') this.log.error(error.message, code ? { code } : { error });
+    if (code !== 'REDIS_UNAVAILABLE')
+      this.log.error(error.message, code && !error.cause ? { code } : { error });
     this.announce('error', error, {});
   }
 
   #of(name: keyof Handlers): readonly Handler[] {
     return this.#handlers.get(name) ?? [];
   }
+}
+
+function tooSlow(): Error {
+  return new YardmasterError(
+    'TIMEOUT',
+    `Skipping events, as the handlers of app.on() have not finished with ${MOST_EMITTING}. Make them quicker.`,
+  );
 }

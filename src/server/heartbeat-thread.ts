@@ -16,6 +16,8 @@ export interface ThreadSettings {
   report: Report;
   /** Only under the CLI, which owns the process and its output. */
   maxStall: number | undefined;
+  /** One shared number, which becomes 1 once Redis has had a report that `isExiting`. */
+  exitReported: Int32Array;
 }
 
 export interface ThreadMessage {
@@ -26,7 +28,7 @@ export interface ThreadMessage {
 /** A report that is this many intervals late is a stall. */
 const STALL_INTERVALS = 2;
 
-const { redis, prefix, maxStall, ...initial } = workerData as ThreadSettings;
+const { redis, prefix, maxStall, exitReported, ...initial } = workerData as ThreadSettings;
 const { interval, lease } = initial.report;
 // A silent socket has to be replaced while there is some lease left.
 const connection = new Connection({
@@ -78,11 +80,12 @@ async function beatForever(): Promise<void> {
   let rtt = 0;
   let pause = 0;
   while (await sleeper.sleep(pause)) {
-    const [{ identity }, stall, sentAt] = [report, currentStall(), performance.now()];
+    const [{ identity, isExiting }, stall, sentAt] = [report, currentStall(), performance.now()];
     const profile = { ...report.profile, rtt_us: String(Math.round(rtt * 1000)), stalled_ms: String(stall) };
     try {
       const echo = await beat(connection, { ...report, profile });
       rtt = performance.now() - sentAt;
+      if (isExiting && Atomics.store(exitReported, 0, 1)) Atomics.notify(exitReported, 0);
       parentPort?.postMessage({ identity, echo } satisfies ThreadMessage);
       // A little over the interval, so that a report normally sets the pace.
       pause = interval * 1.2;

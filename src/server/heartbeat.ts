@@ -9,6 +9,8 @@ import type { ThreadMessage, ThreadSettings } from './heartbeat-thread.js';
 
 const LONGEST_INTERVAL = 2 * SECOND;
 const BEATS_PER_LEASE = 5;
+/** How long an exit waits for its beat. The thread may still be starting. */
+const LONGEST_EXIT = 2 * SECOND;
 
 export function beatInterval(lease: number): number {
   return Math.min(LONGEST_INTERVAL, Math.floor(lease / BEATS_PER_LEASE));
@@ -25,6 +27,7 @@ export class Heartbeat {
   /** Sidekiq's `host:pid:nonce`. Each lease has a new one, so that calls made under the last stay refused. */
   identity = '';
   readonly #interval: number;
+  readonly #exitReported = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
   #epoch: string | undefined;
   #thread: Worker | undefined;
   #timer: NodeJS.Timeout | undefined;
@@ -63,7 +66,9 @@ export class Heartbeat {
 
   /** The same, for a process that is exiting. */
   reportAndWait(): void {
-    this.report();
+    if (!this.#thread) return;
+    this.#thread.postMessage({ ...this.#report(this.identity), isExiting: true });
+    Atomics.wait(this.#exitReported, 0, 0, LONGEST_EXIT);
   }
 
   async stop(): Promise<void> {
@@ -91,6 +96,7 @@ export class Heartbeat {
       prefix: config.prefix,
       report: this.#report(this.identity),
       maxStall: settings.embedded ? undefined : settings.maxStall,
+      exitReported: this.#exitReported,
     };
     // The host's loaders and preloaded modules have no business in this thread.
     const env = { ...process.env, NODE_OPTIONS: '' };

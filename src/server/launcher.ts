@@ -194,7 +194,8 @@ export class Launcher implements Server, Host {
       this.#abandon(
         new YardmasterError('SHUTDOWN', 'The server is shutting down, and the job will run again.'),
       );
-      await within(ABORT_GRACE, jobsEnd);
+      // The job that crashed the server may be on its way to the dead set.
+      await within(ABORT_GRACE + (this.hasCrashed ? STEP_LIMIT : 0), jobsEnd);
     }
     await this.#stopRunners();
 

@@ -57,7 +57,7 @@ export class Manager {
   abandon(reason: Error): void {
     for (const processor of this.busy) {
       const task = processor.performing;
-      if (!task) continue;
+      if (!task || (task.failure && !processor.isInHooks)) continue;
       task.isAbandoned = true;
       processor.interrupt(task, reason);
     }

@@ -19,11 +19,16 @@ export function conclude(
 ): void {
   const { ticket, job } = task;
   const settlement = fetch.settle(ticket, verdict?.move);
-  settlement.processed++;
   if (task.report) {
     settlement.size += returned?.json?.length ?? 0;
     task.report({ returned, error: verdict?.storedError ?? verdict?.error }, settlement);
   }
+  if (verdict?.isForCrashes && verdict.error) {
+    job.log.error(verdict.error.message);
+    return context.morgue.admit(settlement.receipt, { job, error: verdict.error });
+  }
+
+  settlement.processed++;
   for (const observer of context.observers) observer.attempted(task, verdict, startedAt, runTime);
   if (!verdict?.error) {
     if (context.config.verbose) job.log.debug(verdict ? 'Put off' : 'Done', { ms: Math.round(runTime) });

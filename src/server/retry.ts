@@ -27,6 +27,8 @@ export interface Verdict {
   readonly error?: Error;
   /** What Redis keeps instead of `error`, if that is too long for it. */
   readonly storedError?: Error;
+  /** The job did not come to an end of its own, so it counts as no attempt. */
+  readonly isForCrashes?: boolean;
   readonly request?: RetryLater;
 }
 
@@ -74,7 +76,7 @@ export async function judgeCrashes(
     ...crashesAtDeath(stored),
     queue: job.queue,
   });
-  return { error, move: { to: 'dead', json } };
+  return { error, isForCrashes: true, move: { to: 'dead', json } };
 }
 
 /** The next deploy may bring the worker, so the job is kept whatever its `retry` says, and uses no attempt. */

@@ -1,6 +1,9 @@
 import type { Ticket } from './claim.js';
-import { type Blame, blameOn, countCrash } from './crashes.js';
+import type { ServerContext } from './context.js';
+import { asAmended, type Blame, blameOn, countCrash, crashError, crashesPastLimit } from './crashes.js';
 import type { Host } from './extension.js';
+import type { Processor } from './processor.js';
+import { type Attempt, judgeCrashes } from './retry.js';
 import { isTraced, origin } from './scope.js';
 
 /** Says who is to blame for an uncaught error or an exit. Call it from that event, whose scope is the culprit's. */
@@ -20,9 +23,25 @@ export function countCrashHere({ capsules, context, identity }: Host, blame: Bla
     const present: Ticket[] = [...manager.tasks.map(({ ticket }) => ticket), ...fetch.leavingTickets];
     for (const ticket of new Set(present)) {
       countCrash(ticket, crash);
-      if (ticket.amendments && !ticket.isSettled) fetch.settlementFor(ticket).amend(ticket, {});
+      if (ticket.amendments) fetch.settlementFor(ticket).amend(ticket, {});
     }
+    for (const processor of manager.busy) buryIfCondemned(processor, context);
   }
+}
+
+function buryIfCondemned(processor: Processor, { settings, clock }: ServerContext): void {
+  const task = processor.isInHooks ? undefined : processor.performing;
+  const stored = task && asAmended(task.ticket);
+  if (!stored || crashesPastLimit(stored, settings.maxCrashes) < 0) return;
+  const error = crashError(stored, settings.maxCrashes);
+  const judge = async (attempt: Attempt) => {
+    const verdict = await judgeCrashes({ ...attempt, stored }, error, clock.now(), false);
+    // The verdict has them already, less the counts that a dead job forgets.
+    task.ticket.amendments = {};
+    return verdict;
+  };
+  task.failure = { thrown: error, judge };
+  processor.interrupt(task, error);
 }
 
 const lastWords = new Set<() => void>();

@@ -33,9 +33,9 @@ const SABOTAGE = {
     faults: ['lost-replies'],
     finding: /was lost/,
   },
-  'enqueues are not numbered': {
+  'enqueues leave no receipt': {
     script: 'client/enqueue',
-    edit: ['tonumber(number) <=', 'math.huge <='],
+    edit: ['local last_call, last_reply = ', 'local last_call, last_reply, _ = nil, nil, '],
     faults: ['lost-replies'],
     finding: /ran again without a permitted cause/,
   },

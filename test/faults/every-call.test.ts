@@ -1,4 +1,5 @@
 import { Fatal } from 'yardmaster';
+import { rubyJob } from '../support/control.js';
 import { latch } from '../support/fixtures.js';
 import { leftovers } from '../support/leftovers.js';
 import { range, test } from './fleet.js';
@@ -19,6 +20,8 @@ function breakEveryCall(proxy, event, fault) {
     reply?.[0] === 'drained' && reply[2].length === 0 && JSON.parse(args[1]).processed === 0;
   proxy.on(event, (call) => {
     if (unanswered.has(keyOf(call)) || didNotRun(call) || foundNothing(call)) return;
+    // A broken subscription is made again at once, and then wakes whatever may have missed a notice.
+    if (call.name === 'subscribe' && kinds.has('subscribe')) return;
     kinds.add(call.name);
     unanswered.set(keyOf(call), fault(call.wire));
   });
@@ -47,15 +50,15 @@ for (const [name, inject] of Object.entries(FAULTS)) {
     redis,
     expect,
   }) => {
-    // A server dies holding three jobs, and one more that is on its last chance.
-    await redis.lpush(
-      'queue:default',
-      JSON.stringify({ class: 'Held', args: [-1], jid: 'poison', crashes: 2 }),
-    );
+    // A server dies holding three jobs, and another has crashed too often.
     await fleet.push('Held', range(3));
     const victim = await fleet.serve({ lease: '1s' });
-    await expect.poll(() => fleet.ids('start')).toHaveLength(4);
+    await expect.poll(() => fleet.ids('start')).toHaveLength(3);
     await victim.kill('SIGKILL');
+    await redis.lpush(
+      'queue:default',
+      rubyJob('Held', 'poison', { args: [-1], crashes: 3, traced_crashes: 3 }),
+    );
 
     const stragglers = [];
     const broken = inject(proxy, stragglers);

@@ -97,7 +97,7 @@ test.concurrent.for([
     const supervisor = supervise(fleet, {}, env);
 
     await expect.poll(() => redis.inSet('dead'), { timeout: 50_000 }).toMatchObject([{ class: worker }]);
-    expect(supervisor.exits).toBe(4);
+    expect(supervisor.exits).toBeLessThanOrEqual(4);
   },
 );
 

@@ -1,6 +1,7 @@
 // Neither a cancel's mark nor an unfinished batch may lapse, since its job can wait for years. Nor may it stay for
 // ever, when the job had ended or another tool has deleted it. So one server at a time searches all of Redis for
 // their jobs, and removes what it has shown to be needless. What could hide a job from it voids the audit.
+import type { Answers } from '../../server/beat.js';
 import type { Extension, Host } from '../../server/extension.js';
 import type { Connection } from '../../store/connection.js';
 import { scan } from '../../store/scan.js';
@@ -38,8 +39,12 @@ export class Audit implements Extension {
     return { audits: 'true' };
   }
 
-  beat(): void {
-    if (this.#isAtWork || this.host.isQuiet) return;
+  beatErrands(): Record<string, unknown> {
+    return { audit: MARK_GRACE };
+  }
+
+  beat({ audit: isDue }: Answers): void {
+    if (!isDue || this.#isAtWork || this.host.isQuiet) return;
     this.#isAtWork = true;
     void this.#runIfDue()
       .catch((error) => this.host.context.events.trouble(error))

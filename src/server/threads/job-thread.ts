@@ -10,6 +10,7 @@ import { formatDuration, MINUTE } from '../../support/duration.js';
 import { YardmasterError } from '../../support/errors.js';
 import type { Log } from '../../support/log.js';
 import { toError } from '../../support/thrown.js';
+import type { ProgramFailure } from '../child-programs.js';
 import { Channel } from './channel.js';
 import { LogWindow } from './log-window.js';
 import { unpackError } from './portable.js';
@@ -29,8 +30,9 @@ export class JobThread {
   readonly ready: Promise<void>;
   /** Set as soon as the thread is known to be ending. */
   causeOfDeath: Error | undefined;
-  /** Its end was not its latest job's doing. */
-  isEarlierJobToBlame = false;
+  /** Its end was traced to its latest job. */
+  isLatestJobToBlame = false;
+  programFailure: ProgramFailure | undefined;
   /** The server's copy of its latest job. */
   job: Job | undefined;
   #isReady = false;
@@ -75,8 +77,11 @@ export class JobThread {
       progress: (json) => this.job?.progress(JSON.parse(json)),
       checkpoint: async (json) => this.job?.checkpoint(JSON.parse(json)),
       crash: (error) => void this.kill(unpackError(error)),
-      blameEarlierJob: () => {
-        this.isEarlierJobToBlame = true;
+      blameLatestJob: () => {
+        this.isLatestJobToBlame = true;
+      },
+      programFailed: (failure) => {
+        this.programFailure = failure;
       },
     });
     this.#worker.on('error', (thrown) => void this.kill(explain(toError(thrown))));

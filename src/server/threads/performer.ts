@@ -7,6 +7,7 @@ import { Coalescer } from '../../support/coalescer.js';
 import type { Duration } from '../../support/duration.js';
 import { YardmasterError } from '../../support/errors.js';
 import { toError } from '../../support/thrown.js';
+import { programFailure, watchPrograms } from '../child-programs.js';
 import { perform } from '../perform.js';
 import type { JobHome } from '../running-job.js';
 import { notRunning, RunningJob } from '../running-job.js';
@@ -55,11 +56,12 @@ export class Performer implements ThreadSide {
     const checkpoint = (job: ThreadJob, json: string) =>
       job.server?.ask('checkpoint', json) ?? Promise.reject(notRunning(job));
     this.#home = { log, members: { ...members, progress, checkpoint } };
+    watchPrograms();
   }
 
-  /** Whether the calling code was started by a job before the latest. */
-  get isInEarlierJob(): boolean {
-    return (this.#origin.value ?? Infinity) < Atomics.load(this.data.begun, 0);
+  /** Whether the calling code was started by the latest job. */
+  get isInLatestJob(): boolean {
+    return this.#origin.value === Atomics.load(this.data.begun, 0);
   }
 
   async perform(json: string, queue: string, isReported: boolean): Promise<Returned | undefined> {
@@ -79,6 +81,8 @@ export class Performer implements ThreadSide {
       return isReported ? encodeReturned(job.worker, value, config.maxJobSize) : undefined;
     } catch (thrown) {
       this.#failure = { worker, job, error: toError(thrown) };
+      const program = programFailure(thrown);
+      if (program) this.server.tell('programFailed', program);
       throw thrown;
     } finally {
       job.unsentProgress?.flush();

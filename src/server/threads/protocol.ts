@@ -3,6 +3,7 @@ import { type MessagePort, workerData } from 'node:worker_threads';
 import type { Returned } from '../../job/returned.js';
 import type { Duration } from '../../support/duration.js';
 import type { Fields, Level } from '../../support/log.js';
+import type { ProgramFailure } from '../child-programs.js';
 import type { PackedError } from './portable.js';
 
 /** What a thread must find in the app that it loads, to run a capsule's jobs as the main thread would. */
@@ -48,8 +49,10 @@ export interface ServerSide {
   checkpoint(json: string): Promise<void>;
   /** Its last words. */
   crash(error: PackedError): void;
-  /** It is ending, because of something that a job before the latest left behind. */
-  blameEarlierJob(): void;
+  /** It is ending, because of its latest job's own code. */
+  blameLatestJob(): void;
+  /** Its job is about to throw, and this is the latest program that has failed in the thread. */
+  programFailed(failure: ProgramFailure): void;
 }
 
 /** The global under which a thread keeps the promise of its module's exports. */

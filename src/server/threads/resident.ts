@@ -110,7 +110,7 @@ class Resident {
 
   /** Listeners to a crash or an exit run as part of the code that caused it. */
   #assignBlame(): void {
-    if (this.#performer?.isInEarlierJob) this.#server.tell('blameEarlierJob');
+    if (this.#performer?.isInLatestJob) this.#server.tell('blameLatestJob');
   }
 
   #crash(thrown: unknown): never {

@@ -3,7 +3,7 @@ import { SECOND } from '../../support/duration.js';
 import { YardmasterError } from '../../support/errors.js';
 import { within } from '../../support/sleeper.js';
 import { toError } from '../../support/thrown.js';
-import { type ProgramFailure, programFailure } from '../child-programs.js';
+import type { ProgramFailure } from '../child-programs.js';
 import type { ServerContext } from '../context.js';
 import { judge, type Verdict } from '../retry.js';
 import type { Around, Runner } from '../runner.js';
@@ -61,10 +61,10 @@ export class ThreadRunner implements Runner {
       );
     } catch (thrown) {
       this.#thrower = thrown === thread.causeOfDeath ? undefined : thread;
-      const isBystander = !this.#thrower && thread.isEarlierJobToBlame;
+      const isBystander = !this.#thrower && jobsBegun > 0 && !thread.isLatestJobToBlame;
       if ((thread.jobsBegun > jobsBegun && !isBystander) || job.signal.aborted) throw thrown;
       if (this.#thrower || isSecondTry) throw new UnusableThread(this.blueprint, toError(thrown));
-      // What an earlier job left behind ended the thread. The next is new, so there the job can blame no other.
+      // What an earlier job left behind may have ended the thread. The next is new, so there the job can blame no other.
       this.context.events.trouble(thrown);
       return this.performInside(task, around, true);
     }
@@ -88,8 +88,8 @@ export class ThreadRunner implements Runner {
     );
   }
 
-  programFailure(thrown: unknown): ProgramFailure | undefined {
-    return programFailure(thrown);
+  programFailure(): ProgramFailure | undefined {
+    return this.#thread?.programFailure;
   }
 
   async stop(): Promise<void> {
