@@ -2,9 +2,17 @@ import fc from 'fast-check';
 import { describe, expect } from 'vitest';
 import { Fatal } from 'yardmaster';
 import { range, test } from './faults/fleet.js';
-import { appModule, PLACES, redisTimePasses, rubyJob, untilAborted } from './support/control.js';
+import {
+  appModule,
+  fillOnce,
+  PLACES,
+  redisTimePasses,
+  rubyJob,
+  said,
+  untilAborted,
+} from './support/control.js';
 import { latch } from './support/fixtures.js';
-import { leftovers } from './support/leftovers.js';
+import { expiryOf, leftovers } from './support/leftovers.js';
 
 const echo = { name: 'Echo', keepResult: true, perform: (_job, value) => value };
 const waitersOf = async (redis, jid) =>
@@ -56,7 +64,7 @@ test('status follows a job from the schedule, through a retry, to its end', asyn
   await status().toEqual({ state: 'running', attempt: 2, progress: { of: 2 } });
   finish.open('report.csv');
   await status().toEqual({ state: 'done', attempt: 2, progress: { of: 2 }, result: 'report.csv' });
-  expect(await redis.pttl(`yardmaster:result:${jid}`)).toBeLessThanOrEqual(60_000);
+  expect(await expiryOf(redis, `yardmaster:result:${jid}`)).toBeLessThanOrEqual(Date.now() + 60_001);
 });
 
 test('a job that its server hands back shows as queued', async ({ app }) => {
@@ -261,5 +269,90 @@ describe('waiting', () => {
     app.worker(echo);
     await app.start();
     expect(await child.exited).toMatchObject({ code: 0, stdout: 'hello\n[]\n' });
+  });
+});
+
+describe('a record', () => {
+  const keyOf = (jid) => `yardmaster:result:${jid}`;
+
+  test('outlasts eviction, and is gone at its time with no server', async ({ app, redis }) => {
+    const Echo = app.worker(echo);
+    const [done, brief] = [
+      await Echo.performAsync(1),
+      await Echo.set({ keepResult: '300ms' }).performAsync(),
+    ];
+    const [waiting, server] = [await Echo.performIn('1h'), await app.start()];
+    await expect.poll(() => redis.get('stat:processed')).toBe('2');
+    await server.stop();
+    await redis.multi().hset(keyOf('old'), 'state', 'done', 'result', '7').expire(keyOf('old'), 60).exec();
+    await Echo.status('old');
+    await fillOnce(redis);
+    await redisTimePasses(redis, 300);
+
+    const states = await Promise.all([done, 'old', waiting, brief].map((jid) => Echo.status(jid)));
+    expect(states.map(({ state }) => state)).toEqual(['done', 'done', 'scheduled', 'unknown']);
+  });
+
+  test('stays for as long as its job may be waiting, and no longer', async ({ app, redis }) => {
+    const jid = await app.worker(echo).set({ queue: 'unserved' }).performAsync();
+    const makeDue = () => redis.zadd('yardmaster:expiries', 1, keyOf(jid));
+    await makeDue();
+    await app.start({ queues: ['default'] });
+    await expect.poll(() => expiryOf(redis, keyOf(jid))).toSatisfy((at) => at > Date.now() && at < Infinity);
+    await redis.del('queue:unserved');
+    await makeDue();
+    await expect.poll(() => redis.exists(keyOf(jid))).toBe(0);
+  });
+
+  test("is not made for another client's job that is held and then deleted", async ({ app, redis }) => {
+    app.worker(echo);
+    await app.admin.hold({ selector: 'worker_name=Echo' });
+    await redis.lpush('queue:default', rubyJob('Echo', 'ruby'));
+    await app.start();
+    await expect.poll(() => redis.hget('yardmaster:gated', 'default')).toBe('1');
+    await app.admin.delete('ruby');
+    expect(await redis.exists(keyOf('ruby'))).toBe(0);
+  });
+
+  test('that Redis refuses is reported, stops no job, and is written later', async ({ app, logs, redis }) => {
+    const Echo = app.worker(echo);
+    const [broken, sound] = await Echo.performBulk([['late'], ['prompt']]);
+    await redis.set(keyOf(broken), 'of the wrong type');
+    await app.start();
+    expect(await Echo.result(sound)).toBe('prompt');
+    await expect.poll(() => said(logs, /WRONGTYPE/)).not.toEqual([]);
+    await redis.del(keyOf(broken));
+
+    await expect.poll(() => Echo.status(broken)).toEqual({ state: 'done', attempt: 1, result: 'late' });
+    await app.close();
+    expect(await leftovers(redis)).toEqual([]);
+  });
+
+  test('is not left running by a start that Redis gets only after it has lost the job', async ({
+    app,
+    newApp,
+    proxy,
+    redis,
+    redisServer,
+  }) => {
+    const serving = newApp({ redis: proxy.url });
+    serving.worker({
+      ...echo,
+      perform() {
+        proxy.partition();
+        throw new Error('no');
+      },
+    });
+    await serving.start();
+    await redis.save();
+    const Echo = app.worker(echo);
+    const failed = new Promise((resolve) => serving.on('error', resolve));
+    const jid = await Echo.performAsync();
+    await failed;
+    await redisServer.stop('SIGKILL');
+    await redisServer.start();
+    proxy.restore();
+    await expect.poll(() => redis.get('stat:failed')).toBe('1');
+    expect(await Echo.status(jid)).toMatchObject({ state: 'unknown' });
   });
 });

@@ -1,6 +1,6 @@
 --#include ../../store/lua/clock.lua
 --#include ../../store/lua/hooks.lua
---#include record.lua
+--#include news.lua
 
 local ENDED_AS = { done = "done", dead = "failed", discarded = "failed", dropped = "dropped" }
 
@@ -11,6 +11,7 @@ end
 
 function hooks.waits.result(keep, jid, delay)
   if is_keep(keep) then
+    record_postponed_news(jid)
     update_record(jid, keep, delay, "state", "waiting", "due", string.format("%d", now + delay))
   end
 end
@@ -21,6 +22,7 @@ end
 
 function hooks.finishes.result(keep, jid, ending)
   if is_keep(keep) then
+    record_postponed_news(jid)
     close_record(jid, keep, ENDED_AS[ending])
   end
 end

@@ -26,7 +26,7 @@ local function read_record(jid)
 end
 
 for i = 2, #ARGV do
-  if address ~= "" and UNFINISHED[record_state(ARGV[i])] then
+  if UNFINISHED[record_state(ARGV[i])] and address ~= "" then
     redis.call("HSET", record_key(ARGV[i]), "waiter:" .. address, "1")
   end
   records[i - 1] = cjson.encode(read_record(ARGV[i]))

@@ -1,8 +1,8 @@
 -- The record of a job that keeps its result: a hash, whose fields status.ts describes. Each process that waits
 -- for the job adds a field "waiter:ADDRESS", and only those processes are told when it ends.
---#include ../../store/lua/keys.lua
+--#include ../../store/lua/expiry.lua
 
--- For the record of a job that another tool deletes. It is renewed whenever the job moves.
+-- Another tool may delete a job, so the record of one that has not moved for this long is reviewed (expiry.lua).
 local UNFINISHED_LIFETIME = 30 * 86400 * 1000
 -- In bytes. A waiter fetches a larger outcome itself.
 local LARGEST_NOTICE = 16384
@@ -13,8 +13,24 @@ local function record_key(jid)
   return own .. "result:" .. jid
 end
 
+-- Call it before any other use of a record. It deletes one whose time has passed, and takes away the TTL that an
+-- earlier release gives.
 local function record_state(jid)
-  return redis.call("HGET", record_key(jid), "state")
+  local key = record_key(jid)
+  local own_expiry = redis.call("PEXPIRETIME", key)
+  if own_expiry == -2 then
+    return nil
+  elseif own_expiry > 0 then
+    expire_at(key, own_expiry)
+    redis.call("PERSIST", key)
+  end
+  local state = redis.call("HGET", key, "state")
+  if state and not UNFINISHED[state] and has_expired(key) then
+    redis.call("DEL", key)
+    redis.call("ZREM", expiries, key)
+    return nil
+  end
+  return state
 end
 
 -- Sets fields, given as names and values in turn, of a job that is still to end, in `delay` milliseconds or later.
@@ -22,7 +38,7 @@ local function update_record(jid, keep, delay, ...)
   -- Waiters have been told of a cancellation, so it stands.
   if record_state(jid) ~= "cancelled" then
     redis.call("HSET", record_key(jid), "keep", keep, ...)
-    redis.call("PEXPIRE", record_key(jid), string.format("%d", delay + keep + UNFINISHED_LIFETIME))
+    expire_at(record_key(jid), now + delay + keep + UNFINISHED_LIFETIME)
   end
 end
 
@@ -44,8 +60,8 @@ end
 
 local function close_record(jid, keep, state)
   if UNFINISHED[record_state(jid) or "waiting"] then
+    expire_at(record_key(jid), now + keep)
     redis.call("HSET", record_key(jid), "state", state)
-    redis.call("PEXPIRE", record_key(jid), keep)
     tell_waiters(jid)
   end
 end

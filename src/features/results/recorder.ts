@@ -12,8 +12,10 @@ import { describeError } from './status.js';
 interface News {
   readonly jid: string;
   readonly keep: number;
-  /** It has started. */
+  /** What was said of earlier attempts is out of date. */
   attempt?: number;
+  /** It has started, from this claim. */
+  claim?: string;
   progress?: string;
   result?: string;
   error?: string;
@@ -51,12 +53,11 @@ class Recorder {
     private readonly intake: Intake,
     private readonly keep: number,
   ) {
-    const newTies = this.#tieIfUntied();
     task.report = (outcome, settlement) => this.#report(outcome, settlement);
     wrapRun(task, (run) => {
       const settlement = this.#settlement;
-      if (newTies) settlement.amend(task.ticket, { ties: newTies });
-      this.#newsIn(settlement).attempt = task.job.attempt;
+      this.#tieIfUntied(settlement);
+      Object.assign(this.#newsIn(settlement), { attempt: task.job.attempt, claim: task.ticket.claim.name });
       return run();
     });
   }
@@ -72,13 +73,16 @@ class Recorder {
     this.#progress.push(json);
   }
 
-  /** A job from a client that does not know the worker's options has no tie. Returns the JSON of its new ties. */
-  #tieIfUntied(): string | undefined {
+  /**
+   * A job from a client that does not know the worker's options has no tie. It gets one only as it starts: until
+   * then it may be set aside as it is, and would leave its record behind if it were deleted.
+   */
+  #tieIfUntied(settlement: Settlement): void {
     const { stored, ticket } = this.task;
     const ties = isRecord(stored.fields.ties) ? stored.fields.ties : {};
-    if (ties.result === this.keep) return undefined;
+    if (ties.result === this.keep) return;
     ticket.tied = [stored.fields.jid.toWellFormed(), JSON.stringify({ ...ties, result: this.keep })];
-    return ticket.tied[1];
+    settlement.amend(ticket, { ties: ticket.tied[1] });
   }
 
   #report({ returned, error, droppedAs }: Outcome, settlement: Settlement): void {
@@ -86,7 +90,9 @@ class Recorder {
     this.#isOver = true;
     const failure = returned?.problem ? this.#unkept(returned.problem) : error;
     const news = { result: returned?.json, error: failure && describeError(failure), droppedAs };
-    Object.assign(this.#newsIn(settlement), news);
+    // Redis may have lost the start, and still have the error of the attempt before.
+    const { attempt } = this.task.job;
+    Object.assign(this.#newsIn(settlement), news, attempt > 1 && !droppedAs && { attempt });
   }
 
   #unkept(problem: string): Error {
