@@ -1,4 +1,4 @@
-import type { Definition } from '../job/definition.js';
+import type { Definition, TieMaker } from '../job/definition.js';
 import { encode, tooLarge } from '../job/encode.js';
 import { newJid } from '../job/jid.js';
 import { AT_ONCE, type Timing } from './timing.js';
@@ -59,6 +59,7 @@ export class Template {
   /** The start of each job's JSON, up to its jid. */
   readonly opening: string;
   readonly #tiesJson: string | undefined;
+  readonly #tiesFor: TieMaker | undefined;
 
   constructor(
     readonly worker: Definition,
@@ -70,6 +71,7 @@ export class Template {
     this.timing = timing;
     this.contextJson = context && encode(worker.name, 'context', context, maxJobSize);
     this.#tiesJson = ties && JSON.stringify(ties);
+    this.#tiesFor = worker.tie?.({ retry, contextJson: this.contextJson, ties, fields });
 
     // Names of workers and queues have no character that needs escaping.
     const identity = `"class":"${worker.name}","queue":"${this.queue}"`;
@@ -108,13 +110,14 @@ export class Template {
 
   /** Makes a job of encoded arguments. A caller that still has them spares the worker's `tie` a parse. */
   assemble(argsJson: string, jid = newJid(), args?: readonly unknown[]): EncodedJob {
-    const ties = this.worker.tie?.(withoutTrailingUndefined(args ?? JSON.parse(argsJson)), this.overrides);
+    const ties = this.#tiesFor?.(withoutTrailingUndefined(args ?? JSON.parse(argsJson)));
     const tiesJson = ties ? JSON.stringify({ ...ties, ...this.overrides.ties }) : this.#tiesJson;
     return this.#ensureFits(new EncodedJob(this, jid, argsJson, tiesJson));
   }
 
-  /** The same job of the same worker, with this template's options. */
+  /** The same job of the same worker, with this template's context. */
   adopt({ jid, argsJson, tiesJson, rest }: EncodedJob): EncodedJob {
+    if (this.worker.tiesReadContext) return this.assemble(argsJson, jid);
     return this.#ensureFits(new EncodedJob(this, jid, argsJson, tiesJson, rest));
   }
 

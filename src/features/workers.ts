@@ -4,7 +4,8 @@ import type { Job } from '../job/job.js';
 import type { ArgsSchema } from '../job/schema.js';
 import type { WorkerOptions } from '../job/worker-options.js';
 import type { Router } from '../routing/router.js';
-import { DEDUPLICATION_OPTIONS, type DeduplicationOptions, lockMaker } from './deduplication/options.js';
+import { lockMaker, settingsOf } from './deduplication/lock.js';
+import { DEDUPLICATION_OPTIONS, type DeduplicationOptions } from './deduplication/options.js';
 import { LIMIT_OPTIONS, type LimitOptions } from './gates/options.js';
 import { FEATURE_JOB_OPTIONS, type FeatureJobOptions } from './job-options.js';
 
@@ -43,11 +44,12 @@ const FEATURE_OPTIONS = { ...LIMIT_OPTIONS, ...DEDUPLICATION_OPTIONS, ...FEATURE
 
 export function defineWorker(given: unknown, router: Router): Definition {
   const worker = define(given, router, FEATURE_OPTIONS);
-  const lock = lockMaker(worker);
+  const deduplication = settingsOf(worker);
   const result = worker.features.keepResult || undefined;
-  const tie: Definition['tie'] = (args, { ties, fields }) => {
-    const expiresIn = fields?.expires_in_ms ?? worker.features.expiresIn;
-    return { lock: lock?.(args, ties?.batch, expiresIn), result };
+  if (!deduplication && !result) return worker;
+  const tie: Definition['tie'] = (terms) => {
+    const lockFor = deduplication && lockMaker(worker, deduplication, terms);
+    return (args) => ({ lock: lockFor?.(args), result });
   };
-  return { ...worker, tie: lock || result ? tie : undefined };
+  return { ...worker, tie, tiesReadContext: deduplication !== undefined };
 }

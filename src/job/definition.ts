@@ -35,12 +35,21 @@ export interface Definition extends Pick<WorkerOptions, 'retryIn' | 'retriesExha
   readonly perform: Perform | undefined;
   /** The options that belong to features, as their readers returned them. */
   readonly features: Readonly<Record<string, unknown>>;
-  /** Makes the ties of a job from its arguments and what else it will store, if this worker's jobs have any. */
-  readonly tie?: (
-    args: readonly unknown[],
-    own: { ties?: Record<string, unknown>; fields?: Record<string, number> },
-  ) => Record<string, unknown>;
+  /** Returns what makes the ties of each job that has these terms, if this worker's jobs have any. */
+  readonly tie?: (terms: JobTerms) => TieMaker;
+  /** Whether a change to a job's context may change its ties. */
+  readonly tiesReadContext?: boolean;
 }
+
+/** What is stored with a job besides its arguments, where that is not left to its worker. */
+export interface JobTerms {
+  readonly retry?: number | boolean;
+  readonly contextJson?: string;
+  readonly ties?: Record<string, unknown>;
+  readonly fields?: Record<string, number>;
+}
+
+export type TieMaker = (args: readonly unknown[]) => Record<string, unknown>;
 
 const DEFAULT_ATTRIBUTES = {
   urgency: 'low',

@@ -9,6 +9,8 @@ export type KeyFunction<Args extends readonly unknown[]> = (...args: Args) => un
 
 const PLAIN_KEY = /^[\w:.@-]{1,100}$/;
 
+export const FINGERPRINT_LENGTH = 27;
+
 export const keyFunction = callable<KeyFunction<readonly unknown[]>>();
 
 /** What `key` returns for `args`, as text. `option` names it in an error. */
@@ -41,7 +43,7 @@ export function tidyKey(key: string): string {
 }
 
 export function fingerprint(text: string): string {
-  return hash('sha256', text, 'base64url').slice(0, 27);
+  return hash('sha256', text, 'base64url').slice(0, FINGERPRINT_LENGTH);
 }
 
 function isData(value: object): boolean {

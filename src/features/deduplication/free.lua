@@ -1,37 +1,38 @@
---#include lock.lua
---#include ../../store/lua/place.lua
+--#include rerun.lua
 
--- If the job holds the lock, returns the rest of it: its due time and terms.
-local function renew_lock(lock, jid, delay)
-  local holder, due, terms = lock_holder(lock)
-  if not holder and lock.coversRun then
-    take_lock(lock, jid, now)
-    holder, due, terms = lock_holder(lock)
+-- An earlier release gives a rerun a TTL.
+local function renew_lock(lock, holder, delay)
+  keep_lock(lock_key(lock.key), lock, holder, now + delay + lock.ttl)
+  if lock.rerun and redis.call("PERSIST", rerun_key(lock.key)) == 1 then
+    expire_at(rerun_key(lock.key), holder.lapses)
   end
-  if holder ~= jid then
-    return nil
-  end
-  local lifetime = string.format("%d", delay + lock.ttl)
-  redis.call("PEXPIRE", lock_key(lock.key), lifetime, "GT")
-  if lock.rerun then
-    redis.call("PEXPIRE", twin_key(lock), lifetime, "GT")
-  end
-  return due, terms
 end
 
-hooks.waits.lock = renew_lock
+function hooks.waits.lock(lock, jid, delay)
+  local first, later = unpack(redis.call("MGET", lock_key(lock.key), later_key(lock.key)))
+  -- An operator has brought it forward.
+  if is_held_by(later, jid) then
+    free_lock(later_key(lock.key))
+  end
+  local holder = parse_holder(first) or lock.coversRun and { jid = jid, due = NEVER, batch = lock.batch }
+  if holder and holder.jid == jid then
+    holder.due, holder.process = math.min(holder.due, now + delay), nil
+    renew_lock(lock, holder, delay)
+  end
+end
 
-function hooks.finishes.lock(lock, jid, ending)
-  if lock_holder(lock) ~= jid then
+function hooks.finishes.lock(lock, jid)
+  local key = lock_key(lock.key)
+  local first, later, rerun = unpack(redis.call("MGET", key, later_key(lock.key), rerun_key(lock.key)))
+  if is_held_by(later, jid) then
+    free_lock(later_key(lock.key))
+  end
+  if is_held_by(first, jid) then
+    free_lock(key)
+  elseif first then
     return
   end
-  local twin = lock.rerun and redis.call("GET", twin_key(lock))
-  redis.call("DEL", lock_key(lock.key), twin_key(lock))
-  -- Whoever dropped the job did not want its twin either.
-  if twin and ending ~= "dropped" then
-    local twin_jid, due, queue, job = string.match(twin, "(%S+) (%d+) (%S+) (.*)")
-    place(job, due - now > 0 and "schedule" or "tail", queue, due - now)
-    -- A twin is no member of the job's batch.
-    take_lock({ key = lock.key, ttl = lock.ttl }, twin_jid, tonumber(due))
+  if rerun then
+    release_rerun(lock.key, rerun)
   end
 end

@@ -1,12 +1,11 @@
-import type { Definition } from '../../job/definition.js';
-import { canonical, fingerprint, type KeyFunction, keyFunction, keyOf } from '../../job/key.js';
-import { DAY, type Duration, durationBetween, HOUR } from '../../support/duration.js';
-import { boolean, oneOf, options, type Reader } from '../../support/options.js';
+import { type KeyFunction, keyFunction } from '../../job/key.js';
+import { DAY, type Duration, durationBetween } from '../../support/duration.js';
+import { boolean, listOf, oneOf, options, type Reader, text } from '../../support/options.js';
 
 export interface DeduplicationOptions<Args extends readonly unknown[]> {
   /**
-   * Drops a job whose twin, a job of this worker with the same arguments, has not started yet. The enqueue then
-   * resolves to the twin's jid. Default: false.
+   * Drops a job whose twin, a job of this worker with the same arguments and context, has not started yet. The
+   * enqueue then resolves to the twin's jid. Default: false.
    */
   deduplicate?:
     | boolean
@@ -19,6 +18,12 @@ export interface DeduplicationOptions<Args extends readonly unknown[]> {
         /** What makes jobs twins. One that leaves out something that matters drops needed work. Default: all of the arguments. */
         key?: KeyFunction<Args>;
         /**
+         * The values of `job.context` that keep jobs apart, such as `['tenant']`. Leave out a tenant, and one's job
+         * stands in for another's; count a request id, and nothing is dropped. Default: all but tracing's, or with a
+         * `key`, none.
+         */
+        context?: readonly string[];
+        /**
          * How long past the job's due time its lock lasts. Below the longest wait, twins get through. A long one
          * drops them for that long, should another tool delete the job. Default: `'1h'`.
          */
@@ -28,26 +33,15 @@ export interface DeduplicationOptions<Args extends readonly unknown[]> {
       };
 }
 
-/** A job's tie to its lock. It travels with the job, so that any script can renew or free the lock. */
-export interface Lock {
-  key: string;
-  ttl: number;
-  /** For `until: 'executed'`. */
-  coversRun?: true;
-  rerun?: true;
-  /** A job whose batch is cancelled, or that has expired, turns no twin away. */
-  batch?: unknown;
-  expiresIn?: unknown;
-}
-
 const settings = options({
   until: oneOf(['executing', 'executed']),
   key: keyFunction,
+  context: listOf(text),
   ttl: durationBetween(1, 365 * DAY),
   rerun: boolean,
 });
 
-type Settings = ReturnType<typeof settings>;
+export type Settings = ReturnType<typeof settings>;
 
 const deduplicate: Reader<Settings | undefined> = (value, place) => {
   if (typeof value === 'boolean') return value ? {} : undefined;
@@ -59,19 +53,3 @@ const deduplicate: Reader<Settings | undefined> = (value, place) => {
 };
 
 export const DEDUPLICATION_OPTIONS = { deduplicate };
-
-type LockMaker = (args: readonly unknown[], batch: unknown, expiresIn: unknown) => Lock;
-
-export function lockMaker({ name, features }: Definition): LockMaker | undefined {
-  if (!features.deduplicate) return undefined;
-  const { key, until, ttl = HOUR, rerun } = features.deduplicate as Settings;
-  return (args, batch, expiresIn) => ({
-    // Without the queue, so that a change of routing finds the same lock.
-    key: `${name}:${fingerprint(key ? keyOf(`${name}: deduplicate`, key, args) : canonical(args))}`,
-    ttl,
-    coversRun: until === 'executed' || undefined,
-    rerun: rerun || undefined,
-    batch,
-    expiresIn,
-  });
-}
