@@ -2,7 +2,6 @@ import { Admin } from './admin/admin.js';
 import { Client } from './client/client.js';
 import { type Enqueued, enqueueAll, type JobDescription } from './client/description.js';
 import type { ClientMiddleware } from './client/middleware.js';
-import { Outbox } from './client/outbox.js';
 import { Template } from './client/template.js';
 import { loadConfig, type ServerConfig, serverConfig } from './config/config.js';
 import { refuseStartWhileLoading } from './config/loading.js';
@@ -11,6 +10,7 @@ import { type Batch, Batches, type BatchOptions } from './features/batches/batch
 import { BatchStore } from './features/batches/store.js';
 import { Contexts } from './features/context/contexts.js';
 import { type CronOptions, defineCron } from './features/cron/table.js';
+import { ContextCheckingOutbox } from './features/deduplication/context-check.js';
 import { jobMembers } from './features/job-members.js';
 import { encodeNamedJob, type NamedJob } from './features/job-options.js';
 import { routingCheck } from './features/manifest/routing-check.js';
@@ -72,7 +72,7 @@ export class Yardmaster {
     };
     this.results = new Results(this.runtime);
     this.#contexts = new Contexts(config.maxJobSize);
-    const outbox = new Outbox(connection, routingCheck(this.runtime));
+    const outbox = new ContextCheckingOutbox(this.runtime, routingCheck(this.runtime));
     this.client = new Client(outbox, (jobs) => this.#contexts.amend(jobs));
     this.admin = new Admin(this.runtime, this.client);
     this.#transactions = new Transactions(this.client);

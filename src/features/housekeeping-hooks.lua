@@ -4,3 +4,5 @@
 --#include batches/expiry.lua
 --#include cancellation/expiry.lua
 --#include cron/expiry.lua
+--#include deduplication/expiry.lua
+--#include results/expiry.lua

@@ -1,3 +1,4 @@
+import { StoredJob } from '../job/payload.js';
 import type { RedisError } from '../store/redis-error.js';
 import { DAY, SECOND } from '../support/duration.js';
 import { Sleeper } from '../support/sleeper.js';
@@ -150,7 +151,8 @@ export class Ledger {
       claim.jobs[index] = bytes;
       claim.unsettled++;
       this.#claims.set(claim.name, claim);
-      this.owed.add({ ...ticket, claim }, TO_HEAD);
+      const job = StoredJob.skim(bytes);
+      this.owed.add({ ...ticket, claim, tied: job instanceof StoredJob ? job.tied : undefined }, TO_HEAD);
     }
   }
 }

@@ -92,7 +92,7 @@ Call.performAsync('acme', 'one');
 
 const Loosely = app.worker({
   name: 'Loosely',
-  deduplicate: { key: (tenant) => tenant },
+  deduplicate: { key: (tenant) => tenant, context: ['region'] },
   perform(_job, _tenant: string, _id: number) {},
 });
 // @ts-expect-error nor does one without annotations

@@ -6,6 +6,7 @@ import type { Intake } from '../../server/intake.js';
 import { type RunWrapper, type Task, wrapRun } from '../../server/task.js';
 import { formatDuration } from '../../support/duration.js';
 import { YardmasterError } from '../../support/errors.js';
+import { discardUnlessRenewed } from '../deduplication/screen.js';
 import { expiryOf, timeoutOf } from './options.js';
 
 export const timeLimits: ExtensionFactory = ({ context }) => ({
@@ -45,15 +46,17 @@ export function timedOut(worker: string, ms: number): YardmasterError {
   );
 }
 
-/** Returns whether it has discarded the job. */
+/** Returns whether it has taken the job over. */
 function expire(task: Task, intake: Intake, expiresIn: number): boolean {
   const { stored, ticket, job } = task;
   const now = intake.context.clock.now();
   const waited = now - (firstDueStamp(stored) ?? stored.time('enqueued_at') ?? now);
   if (waited > expiresIn) {
-    intake.drop(task, 'expired');
-    for (const observer of intake.context.observers) observer.expired?.(task);
-    job.log.warn(`Expired after waiting ${formatDuration(waited)}, and was discarded`);
+    discardUnlessRenewed(task, intake, expiresIn, () => {
+      intake.drop(task, 'expired');
+      for (const observer of intake.context.observers) observer.expired?.(task);
+      job.log.warn(`Expired after waiting ${formatDuration(waited)}, and was discarded`);
+    });
     return true;
   }
   wrapRun(task, (run) => {
