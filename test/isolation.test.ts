@@ -36,6 +36,26 @@ describe('async scope', () => {
       .toEqual(Array(12).fill('sees undefined'));
   });
 
+  test('nor does the first value that the process enters, after an await', async ({ app, project }) => {
+    const code = `
+      const tenant = new (await import('node:async_hooks')).AsyncLocalStorage();
+      app.worker({
+        name: 'Enter',
+        async perform(job) {
+          job.log.info('sees ' + tenant.getStore());
+          await null;
+          tenant.enterWith('acme');
+        },
+      });`;
+    project.write({ 'jobs.js': appModule(false, code) });
+    await app.worker({ name: 'Enter' }).performBulk(tuples(50));
+    const server = await project.serve(['-r', 'jobs.js']);
+
+    await expect
+      .poll(() => said(server.logs, /^sees/).map(({ msg }) => msg))
+      .toEqual(Array(50).fill('sees undefined'));
+  });
+
   test('a job does not see the values around app.start()', async ({ app }) => {
     const [tenant, seen] = [new AsyncLocalStorage(), latch()];
     await app.worker({ name: 'Look', perform: () => seen.open([tenant.getStore()]) }).performAsync();

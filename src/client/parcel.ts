@@ -23,7 +23,7 @@ export class Load {
 
   add({ size, tiesJson }: EncodedJob): void {
     // Each tie takes several commands.
-    this.#jobs += tiesJson ? 4 : 1;
+    this.#jobs += tiesJson ? 2 : 1;
     this.#characters += size;
   }
 }

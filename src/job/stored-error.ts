@@ -1,25 +1,33 @@
 // How a failure is kept in Redis: in the job's fields, and in its status.
 import { hash } from 'node:crypto';
 import { isRecord } from '../support/options.js';
-import { type ErrorSummary, mapTexts, summarize } from '../support/thrown.js';
+import { type ErrorSummary, summarize } from '../support/thrown.js';
 import type { StoredJob } from './payload.js';
 
 const LONGEST_MESSAGE = 10_000;
 const LONGEST_DETAIL = 1000;
 
 /** The error with its texts cut, and no stacks. */
-export function storable(error: ErrorSummary): ErrorSummary {
-  const kept = mapTexts(withoutStacks(error), (text) => text.slice(0, LONGEST_DETAIL).toWellFormed());
-  return { ...kept, message: error.message.slice(0, LONGEST_MESSAGE).toWellFormed() };
+export function storable(
+  { name, message, code, cause, errors }: ErrorSummary,
+  longest = LONGEST_MESSAGE,
+): ErrorSummary {
+  const kept: ErrorSummary = { name: cut(name), message: cut(message, longest) };
+  if (code !== undefined) kept.code = typeof code === 'string' ? cut(code) : code;
+  if (cause) kept.cause = storable(cause, LONGEST_DETAIL);
+  if (errors) kept.errors = errors.map((member) => storable(member, LONGEST_DETAIL));
+  return kept;
 }
 
-function withoutStacks({ stack: _, cause, errors, ...rest }: ErrorSummary): ErrorSummary {
-  return { ...rest, cause: cause && withoutStacks(cause), errors: errors?.map(withoutStacks) };
+function cut(text: string, longest = LONGEST_DETAIL): string {
+  return text.slice(0, longest).toWellFormed();
 }
 
 /** A job's `error_details`, if the error has any. */
-export function encodeDetails({ name, message, ...details }: ErrorSummary): object | undefined {
-  return Object.keys(details).length > 0 ? { ...details, of: digest(name, message) } : undefined;
+export function encodeDetails({ name, message, code, cause, errors }: ErrorSummary): object | undefined {
+  return code !== undefined || cause || errors
+    ? { code, cause, errors, of: digest(name, message) }
+    : undefined;
 }
 
 /** The job's latest error. Any client may have written it. */

@@ -11,6 +11,8 @@ import type { Verdict } from './retry.js';
 /** Redis is asked again after this many characters of errors, or this long. */
 const CHARACTERS_PER_LOOK = 128 * 1024;
 const LOOK_INTERVAL = SECOND;
+/** Failures go on while it is asked, up to this many more characters. */
+const OVERDRAFT = 512 * 1024;
 /** An outcome does not wait for a Redis that is away. */
 const LONGEST_LOOK = SECOND / 4;
 const SHORT_MESSAGE = 100;
@@ -19,7 +21,7 @@ const SHORT_MESSAGE = 100;
 export class ErrorBudget {
   #isFull = false;
   #charactersLeft = 0;
-  #lookedAt = 0;
+  #lookedAt = -Infinity;
   #look: Promise<unknown> | undefined;
 
   constructor(private readonly connection: Connection) {}
@@ -28,10 +30,9 @@ export class ErrorBudget {
     const { move, error } = verdict;
     if (!error) return verdict;
     this.#charactersLeft -= move.json ? Math.max(move.json.length - stored.json.length, 0) : 0;
-    if (this.#charactersLeft <= 0 || performance.now() > this.#lookedAt + LOOK_INTERVAL) {
-      this.#look ??= this.#askRedis();
-      await this.#look;
-    }
+    const isStale = performance.now() > this.#lookedAt + LOOK_INTERVAL;
+    if (isStale || this.#charactersLeft <= 0) this.#look ??= this.#askRedis();
+    if (isStale || this.#charactersLeft <= -OVERDRAFT) await this.#look;
     if (!this.#isFull) return verdict;
 
     const storedError = shortened(error);

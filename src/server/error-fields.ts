@@ -7,11 +7,11 @@ import { summarize } from '../support/thrown.js';
 export function errorFields(stored: StoredJob, error: Error, now: number, backtrace?: unknown): Edits {
   const summary = summarize(error);
   const kept = storable(summary);
-  const name = withoutMarkup(kept.name);
+  kept.name = withoutMarkup(kept.name);
   return {
-    error_class: name,
+    error_class: kept.name,
     error_message: kept.message,
-    error_details: encodeDetails({ ...kept, name }),
+    error_details: encodeDetails(kept),
     error_backtrace: encodeBacktrace(summary.stack, backtrace),
     ...(stored.time('failed_at') === undefined && { failed_at: new Date(now) }),
   };

@@ -1,7 +1,6 @@
 import { type Deferred, deferred } from '../support/deferred.js';
 import { MINUTE } from '../support/duration.js';
 import { type CapsuleParts, Processor } from './processor.js';
-import { inEmptyScope } from './scope.js';
 import { endRun, type Task } from './task.js';
 
 /** Puts a capsule's processors to work, and picks up after one that fails. */
@@ -39,7 +38,7 @@ export class Manager {
       if (!task) return;
       const processor = this.#resting.pop() ?? this.#newProcessor();
       this.busy.add(processor);
-      inEmptyScope(() => processor.run(task)).then(
+      processor.run(task).then(
         (isFree) => isFree && this.#rest(processor),
         (error) => this.#rescue(processor, error),
       );

@@ -3,7 +3,6 @@ import type { Job, ServerMiddleware } from '../job/job.js';
 import { traverse } from '../job/middleware.js';
 import { applySchema } from '../job/schema.js';
 import type { RunningJob } from './running-job.js';
-import { inOwnScope } from './scope.js';
 
 /**
  * Runs user code for one job: the middleware, and inside it the worker's schema and `perform`. It returns what
@@ -16,7 +15,7 @@ export function perform(
 ): unknown {
   const wrapper = job.home.members.wrapper?.(job);
   const chain = wrapper ? [wrapper, ...middleware] : middleware;
-  return inOwnScope(() => (chain.length === 0 ? callWorker(worker, job) : callThrough(chain, worker, job)));
+  return chain.length === 0 ? callWorker(worker, job) : callThrough(chain, worker, job);
 }
 
 /** Middleware need not hand the value on. */

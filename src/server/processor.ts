@@ -1,5 +1,4 @@
 import type { Returned } from '../job/returned.js';
-import { deferred } from '../support/deferred.js';
 import { YardmasterError } from '../support/errors.js';
 import { TO_HEAD } from './claim.js';
 import type { ServerContext } from './context.js';
@@ -9,7 +8,7 @@ import { conclude } from './outcome.js';
 import { type Attempt, judge, type Verdict } from './retry.js';
 import type { Around, Runner } from './runner.js';
 import { ABORT_GRACE } from './running-job.js';
-import { inOwnScope, isTraced, origin } from './scope.js';
+import { isTraced, newScope, origin } from './scope.js';
 import { endRun, type RunWrapper, type Slot, type Task } from './task.js';
 
 /** What the processors of one capsule share. */
@@ -62,23 +61,24 @@ export class Processor implements Slot {
       let stop: Stop | undefined = task.failure;
       try {
         if (!stop)
-          value = await (isTraced(task) ? origin.run(task, () => this.#start(task)) : this.#start(task));
+          value = await newScope().runInAsyncScope(
+            isTraced(task) ? this.#startTraced : this.#start,
+            this,
+            task,
+          );
       } catch (thrown) {
         stop = { thrown };
       }
-      if (this.#overruns.size > 0 && this.#endsOverrun(task)) return false;
+      if (this.performing !== task || this.#leaveHooks) return this.#endOverrun(task);
 
       stop = this.#stopPerforming() ?? stop;
-      if (stop) await this.#concludeStopped(task, stop);
+      if (stop) await newScope().runInAsyncScope(this.#concludeStopped, this, task, stop);
       now = performance.now();
       fetch.pace.finished(now - this.startedAt);
       if (!stop && !task.isAbandoned)
         conclude(this.capsule, task, undefined, this.startedAt, now - this.startedAt, value as Returned);
       endRun(task);
-      // Handlers have run in this scope, so the next job gets another.
-      if (stop) break;
     }
-    this.task = undefined;
     return true;
   }
 
@@ -91,6 +91,10 @@ export class Processor implements Slot {
     this.#interruption = { thrown: reason, settle };
     this.#graceTimer = setTimeout(this.#leaveHooks ?? (() => void this.#breakAway(task)), ABORT_GRACE);
     task.job.abort(reason);
+  }
+
+  #startTraced(task: Task): unknown {
+    return origin.run(task, () => this.#start(task));
   }
 
   #start(task: Task): unknown {
@@ -131,19 +135,23 @@ export class Processor implements Slot {
     const decide = () => (failure ? judgeHere(task) : this.runner.judge(task, thrown));
     if (!worker.retryIn && !worker.retriesExhausted) return decide();
 
-    const left = deferred<undefined>();
     this.performing = task;
-    this.#leaveHooks = () => left.resolve(undefined);
     const timer = job.timeout && setTimeout(() => this.interrupt(task, hookTimedOut(task)), job.timeout);
-    const judging = inOwnScope(() => (isTraced(task) ? origin.run(task, decide) : decide()));
+    let verdict: Verdict | undefined;
     let interruption: Stop | undefined;
-    const verdict = await Promise.race([judging, left.promise]).finally(() => {
+    try {
+      verdict = await new Promise((resolve, reject) => {
+        this.#leaveHooks = () => {
+          const settled = overruns.add(task, this.startedAt);
+          judging.then(settled, settled);
+          resolve(undefined);
+        };
+        const judging = isTraced(task) ? origin.run(task, decide) : decide();
+        judging.then(resolve, reject);
+      });
+    } finally {
       clearTimeout(timer);
       interruption = this.#stopPerforming();
-    });
-    if (!verdict) {
-      const settled = overruns.add(task, this.startedAt);
-      judging.then(settled, settled);
     }
     if (task.isAbandoned) return undefined;
     if (interruption?.settle) return void interruption.settle();
@@ -160,7 +168,7 @@ export class Processor implements Slot {
     fetch.pace.finished(performance.now() - this.startedAt);
     this.#overruns.set(task, context.overruns.add(task, this.startedAt));
     try {
-      await this.#concludeStopped(task, this.#stopPerforming() as Stop);
+      await newScope().runInAsyncScope(this.#concludeStopped, this, task, this.#stopPerforming() as Stop);
       this.task = undefined;
       this.onBreakAway(this);
     } catch (error) {
@@ -168,11 +176,11 @@ export class Processor implements Slot {
     }
   }
 
-  #endsOverrun(task: Task): boolean {
+  #endOverrun(task: Task): false {
     this.#overruns.get(task)?.();
-    if (!this.#overruns.delete(task)) return false;
+    this.#overruns.delete(task);
     endRun(task);
-    return true;
+    return false;
   }
 }
 

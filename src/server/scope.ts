@@ -4,9 +4,11 @@ import { Ambient } from '../support/ambient.js';
 import type { Task } from './task.js';
 
 const NAME = 'YardmasterJob';
+const SCOPES_AT_A_TIME = 64;
 
 /** Made as the package loads, before any storage has a value. */
 const emptyScope = new AsyncResource(NAME);
+const unused: AsyncResource[] = [];
 
 /** The job that started the calling code. Tracing slows every promise, so only jobs that have met a crash have it. */
 export const origin = new Ambient<Task>();
@@ -15,12 +17,12 @@ export function isTraced({ stored }: Task): boolean {
   return stored.fields.crashes !== undefined;
 }
 
-/** Runs `work` with no value in any storage. */
-export function inEmptyScope<Result>(work: () => Result): Result {
-  return emptyScope.runInAsyncScope(inOwnScope<Result>, undefined, work);
+/** A new scope, in which no storage has a value. They are made many at a time, which halves their cost. */
+export function newScope(): AsyncResource {
+  if (unused.length === 0) emptyScope.runInAsyncScope(makeScopes);
+  return unused.pop() as AsyncResource;
 }
 
-/** `work` sees its caller's values, and what it enters stays with it. */
-export function inOwnScope<Result>(work: () => Result): Result {
-  return new AsyncResource(NAME).runInAsyncScope(work);
+function makeScopes(): void {
+  while (unused.length < SCOPES_AT_A_TIME) unused.push(new AsyncResource(NAME));
 }

@@ -1,3 +1,4 @@
+import { AsyncResource } from 'node:async_hooks';
 import { serverConfig } from '../config/config.js';
 import { timeoutOf } from '../features/time-limits/options.js';
 import { timedOut } from '../features/time-limits/time-limits.js';
@@ -65,7 +66,10 @@ export class Attempt {
     const timer = ms && setTimeout(() => interrupt(timedOut(job.worker, ms)), ms);
     try {
       const chain = [...this.runtime.middleware, ...this.#capsuleMiddleware()];
-      return await Promise.race([overrun.promise, perform(worker, job, chain)]);
+      return await Promise.race([
+        overrun.promise,
+        new AsyncResource('YardmasterJob').runInAsyncScope(() => perform(worker, job, chain)),
+      ]);
     } finally {
       clearTimeout(timer);
     }

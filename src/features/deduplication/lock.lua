@@ -41,12 +41,11 @@ local function is_held_by(text, jid)
 end
 
 local function write_holder(key, lock, holder)
-  local text = string.format("%s %d", holder.jid, holder.due)
-    .. (holder.batch and " batch:" .. holder.batch or "")
+  local terms = (holder.batch and " batch:" .. holder.batch or "")
     .. (holder.expires and string.format(" expires:%d", holder.expires) or "")
     .. (holder.renewed and string.format(" renewed:%d", holder.renewed) or "")
     .. (holder.process and " process:" .. holder.process or "")
-    .. string.format(" lapses:%d", holder.lapses)
+  local text = string.format("%s %d%s lapses:%d", holder.jid, holder.due, terms, holder.lapses)
   -- A client of an earlier release gives a rerun the lock's TTL, and so would lose it. Once the job has started,
   -- that client reads this as an expiry that has passed, and enqueues its job instead.
   redis.call("SET", key, lock.rerun and text .. " rerun,expires:0" or text)

@@ -25,8 +25,9 @@ local function claim_share(turn, queue, name)
   if #jobs > 0 then
     redis.call("RPUSH", key, unpack(jobs))
   end
+  local call, source = redis.call, queue.key
   local listed, bytes = read_slice(left > 0 and math.min(queue.share - #jobs, queue.length) or 0, left, function()
-    return redis.call("LMOVE", queue.key, key, "RIGHT", "RIGHT")
+    return call("LMOVE", source, key, "RIGHT", "RIGHT")
   end)
   has_more = has_more or queue.length > #listed
   if #jobs == 0 then

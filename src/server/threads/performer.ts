@@ -12,7 +12,7 @@ import { perform } from '../perform.js';
 import type { JobHome } from '../running-job.js';
 import { notRunning, RunningJob } from '../running-job.js';
 import type { Runtime } from '../runtime.js';
-import { inOwnScope } from '../scope.js';
+import { newScope } from '../scope.js';
 import { missingWorker } from './blueprint.js';
 import type { Channel } from './channel.js';
 import { type PackedError, unpackError } from './portable.js';
@@ -77,7 +77,9 @@ export class Performer implements ThreadSide {
     this.#failure = undefined;
     const number = Atomics.add(this.data.begun, 0, 1) + 1;
     try {
-      const value = await this.#origin.run(number, () => perform(worker, job, this.middleware()));
+      const value = await newScope().runInAsyncScope(() =>
+        this.#origin.run(number, () => perform(worker, job, this.middleware())),
+      );
       return isReported ? encodeReturned(job.worker, value, config.maxJobSize) : undefined;
     } catch (thrown) {
       this.#failure = { worker, job, error: toError(thrown) };
@@ -97,13 +99,15 @@ export class Performer implements ThreadSide {
   async retryIn(): Promise<Duration | undefined> {
     const failure = this.#failure;
     return (
-      (await inOwnScope(() => failure?.worker.retryIn?.(failure.job.attempt, failure.error))) ?? undefined
+      (await newScope().runInAsyncScope(() =>
+        failure?.worker.retryIn?.(failure.job.attempt, failure.error),
+      )) ?? undefined
     );
   }
 
   async retriesExhausted(): Promise<void> {
     const failure = this.#failure;
-    await inOwnScope(() => failure?.worker.retriesExhausted?.(failure.job, failure.error));
+    await newScope().runInAsyncScope(() => failure?.worker.retriesExhausted?.(failure.job, failure.error));
   }
 
   close(): Promise<void> {

@@ -5,10 +5,12 @@ local real, call = redis, redis.call
 local undos = {}
 -- For each key that has been written: which of its members are saved, or false if it is new, and so needs only a DEL.
 local saved = {}
+-- The keys that the script has found missing. That spares asking what a write replaces, for most that a new job makes.
+local missing = {}
 
 -- Each of these returns the command that restores something to what it is now.
 local function save_expiry(key)
-  local expiry = call("PEXPIRETIME", key)
+  local expiry = missing[key] and -2 or call("PEXPIRETIME", key)
   saved[key] = expiry ~= -2 and {}
   return expiry > 0 and { "PEXPIREAT", key, expiry } or { saved[key] and "PERSIST" or "DEL", key }
 end
@@ -27,7 +29,7 @@ local function save_member(key, member)
 end
 
 local function save_score(key, member)
-  local score = call("ZSCORE", key, member)
+  local score = not (key == expiries and missing[member]) and call("ZSCORE", key, member)
   return score and { "ZADD", key, score, member } or { "ZREM", key, member }
 end
 
@@ -55,16 +57,26 @@ local function save_once(save, key, member)
   end
 end
 
+local function read_and_note(command, key, ...)
+  local reply = call(command, key, ...)
+  if saved[key] == nil and (command == "PEXPIRETIME" and reply == -2 or command == "MGET" and not reply[1]) then
+    missing[key] = true
+  end
+  return reply
+end
+
 local function save_and_call(command, key, ...)
   local write = WRITES[command]
-  if write and saved[key] == nil then
+  if not write then
+    return read_and_note(command, key, ...)
+  elseif saved[key] == nil then
     undos[#undos + 1] = save_expiry(key)
   end
-  if write and write.first and saved[key] then
+  if write.first and saved[key] then
     for at = write.first, select("#", ...), write.step do
       save_once(write.save, key, (select(at, ...)))
     end
-  elseif write and write.save and saved[key] then
+  elseif write.save and saved[key] then
     save_once(write.save, key, "")
   end
   return call(command, key, ...)
