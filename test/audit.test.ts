@@ -42,6 +42,9 @@ describe('a mark', () => {
     await app.admin.hold({ selector: 'worker_name=Part' });
     await app.batch({ jobs: [Part.set({ queue: 'idle' }).job()], onComplete: Part.job() });
     await Sync.performAsync();
+    // As if that job had started, so that the next becomes its rerun.
+    const [lock] = await redis.keys('yardmaster:lock:*');
+    await redis.set(lock, (await redis.get(lock)).replace(/ expires:\d+/, ''));
     await Sync.performAsync();
     await Part.performIn('365d');
     await fillSet(redis, 'retry', [job(1)]);

@@ -23,7 +23,7 @@ export function produce({ app, workers: { Part, Callback }, random, offer }) {
   return offer(random.between(1, 30), async ([id, ...parts]) => {
     const jobs = parts.map((part) => Part.job(part, random.between(1, 10) === 1));
     await app.batch({ jobs, onComplete: Callback.job(id, parts.length) }).catch((error) => {
-      if (!/^(ENQUEUE_FAILED|REDIS_UNAVAILABLE)$/.test(error.code)) throw error;
+      if (!/^(ENQUEUE_FAILED|REDIS_UNAVAILABLE|REDIS_REFUSED)$/.test(error.code)) throw error;
       // A batch is not all or none.
       throw Object.assign(error, { code: 'ENQUEUE_FAILED', written: 'maybe' });
     });

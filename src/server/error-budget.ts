@@ -13,6 +13,8 @@ const CHARACTERS_PER_LOOK = 128 * 1024;
 const LOOK_INTERVAL = SECOND;
 /** Failures go on while it is asked, up to this many more characters. */
 const OVERDRAFT = 512 * 1024;
+/** One that is longer does not go by an old answer. */
+const LONG_ERROR = 2000;
 /** An outcome does not wait for a Redis that is away. */
 const LONGEST_LOOK = SECOND / 4;
 const SHORT_MESSAGE = 100;
@@ -29,10 +31,11 @@ export class ErrorBudget {
   async fit(stored: StoredJob, verdict: Verdict, now: number): Promise<Verdict> {
     const { move, error } = verdict;
     if (!error) return verdict;
-    this.#charactersLeft -= move.json ? Math.max(move.json.length - stored.json.length, 0) : 0;
+    const growth = move.json ? Math.max(move.json.length - stored.json.length, 0) : 0;
+    this.#charactersLeft -= growth;
     const isStale = performance.now() > this.#lookedAt + LOOK_INTERVAL;
     if (isStale || this.#charactersLeft <= 0) this.#look ??= this.#askRedis();
-    if (isStale || this.#charactersLeft <= -OVERDRAFT) await this.#look;
+    if (this.#charactersLeft <= -OVERDRAFT || (isStale && growth > LONG_ERROR)) await this.#look;
     if (!this.#isFull) return verdict;
 
     const storedError = shortened(error);

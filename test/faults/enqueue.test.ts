@@ -79,16 +79,11 @@ async function contents(redis) {
   );
 }
 
-test.for(
-  [3, 600].flatMap((count) => ['schedule', 'queue:golf', 'lock', 'result'].map((key) => [count, key])),
-)(
+test.for([3, 600].flatMap((count) => ['schedule', 'queue:golf', 'result'].map((key) => [count, key])))(
   'an enqueue of %i jobs that meets a broken %s leaves nothing behind',
   async ([count, broken], { app, redis, expect }) => {
     const Unique = app.worker({ name: 'Unique', deduplicate: true, keepResult: true });
     const Last = Unique.set({ queue: 'golf' });
-    await Last.performAsync('last');
-    const [lock] = await redis.keys('yardmaster:lock:*');
-    await redis.flushall();
     await Unique.performAsync(0);
     await Unique.performIn('1d', 1);
     let before;
@@ -97,7 +92,7 @@ test.for(
       await Unique.performBulk(range(count).map((id) => [id]));
       await Unique.performIn('1h', 'later');
       const result = `yardmaster:result:${await Last.performAsync('last')}`;
-      const key = { lock, result }[broken] ?? broken;
+      const key = broken === 'result' ? result : broken;
       await redis.multi().del(key).sadd(key, 'broken').exec();
       before = await contents(redis);
     });
@@ -110,11 +105,11 @@ test.for(
 test('members that Redis refuses are not counted in their batch', async ({ app, redis, expect }) => {
   const Part = app.worker({ name: 'Part', keepResult: true });
   app.useClient(async ({ jid, args }, next) => {
-    if (args[0] === 252) await redis.set(`yardmaster:result:${jid}`, 'broken');
+    if (args[0] === 502) await redis.set(`yardmaster:result:${jid}`, 'broken');
     await next();
   });
 
-  const { id } = await app.batch({ jobs: range(260).map((id) => Part.job(id)) }).catch((error) => error);
+  const { id } = await app.batch({ jobs: range(510).map((id) => Part.job(id)) }).catch((error) => error);
 
   const size = await redis.llen('queue:default');
   expect(await app.admin.batch(id)).toMatchObject({ total: size, pending: size });

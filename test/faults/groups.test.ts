@@ -173,7 +173,7 @@ test('a batch waits for the members that a job was adding when it lost Redis', a
     name: 'Split',
     async perform({ batch }) {
       const Part = adder.worker({ name: 'Part' });
-      const jobs = range(600).map(() => Part.job());
+      const jobs = range(1200).map(() => Part.job());
       adder.transactional(() => adder.batches.add(batch.id, jobs)).catch(() => {});
       await atStep(proxy, 'stage', 3, () => proxy.partition());
       adder.runtime.connection.close();
@@ -183,6 +183,6 @@ test('a batch waits for the members that a job was adding when it lost Redis', a
   await app.batch({ jobs: [Split.job()], onSuccess: Done.job() });
   await app.start({ lease: '1s' });
 
-  expect(await callback).toMatchObject({ total: 601, succeeded: 601, pending: 0 });
+  expect(await callback).toMatchObject({ total: 1201, succeeded: 1201, pending: 0 });
   expect(await redis.exists('yardmaster:staged')).toBe(0);
 });
