@@ -86,7 +86,7 @@ class Controls {
     log.error('Stopping after an uncaught error. Look for a promise that nothing awaits.', { error });
     if (this.#exitCode !== FAILURE) events.background(events.emit('error', error, {}));
     this.#exitCode = FAILURE;
-    this.#running.server.noteCrash();
+    this.#running.server.witness.noteCrash();
     void this.#stop();
   }
 

@@ -14,8 +14,7 @@ export interface Host {
   readonly identity: string;
   readonly suspects: Screen & { readonly onTrial: Ticket | undefined };
   readonly isQuiet: boolean;
-  /** It is stopping for an uncaught error. */
-  readonly hasCrashed: boolean;
+  readonly witness: { readonly hasCrashed: boolean };
 }
 
 /** How a feature takes part in a server's life, so that the core names no feature. */

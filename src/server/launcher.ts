@@ -9,7 +9,6 @@ import type { Report } from './beat.js';
 import { Capsule } from './capsule.js';
 import { StopRequest } from './child-programs.js';
 import type { ServerContext } from './context.js';
-import type { Blame } from './crashes.js';
 import { ErrorBudget } from './error-budget.js';
 import type { Extension, ExtensionFactory, Host } from './extension.js';
 import { Heartbeat } from './heartbeat.js';
@@ -25,7 +24,7 @@ import { describeQueues, likelySlips } from './served-queues.js';
 import type { Server } from './server.js';
 import { Suspects } from './suspects.js';
 import { unknownWorkers } from './unknown-workers.js';
-import { beforeExit, countCrashHere, findBlame } from './witness.js';
+import { Witness } from './witness.js';
 
 /** How long each last step of a shutdown may take: Redis may be away, and a handler may hang. */
 const STEP_LIMIT = SECOND;
@@ -36,7 +35,6 @@ export class Launcher implements Server, Host {
   readonly startedAt = performance.now();
   capsules: readonly Capsule[] = [];
   isQuiet = false;
-  hasCrashed = false;
   /** Once it has stopped, this is pending only while a job thread is stuck in a native call. */
   runnersEnded: Promise<unknown> = Promise.resolve();
   /** Receives `TSTP`, `TERM` or `TTIN` when an operator sends one through Redis. */
@@ -45,14 +43,13 @@ export class Launcher implements Server, Host {
   onOverrun: (() => void) | undefined;
   readonly extensions: readonly Extension[];
   readonly suspects: Suspects = new Suspects(this);
+  readonly witness: Witness = new Witness(this, () => this.#heartbeat.reportAndWait());
   readonly #heartbeat: Heartbeat;
   readonly #scheduler: Scheduler;
   readonly #recovery: Recovery;
   readonly #housekeeping: Housekeeping;
   readonly #rejoinPause = new Sleeper();
   #trimTimer: NodeJS.Timeout | undefined;
-  #forgetExit: (() => void) | undefined;
-  #blame: Blame | undefined;
   #lostIdentity: string | undefined;
   #quieting: Promise<void> | undefined;
   #stopping: Promise<void> | undefined;
@@ -119,7 +116,7 @@ export class Launcher implements Server, Host {
       throw error;
     }
 
-    this.#forgetExit = beforeExit(() => this.#reportExit());
+    this.witness.start();
     notices.on('deleted', (jid) => overruns.release(({ job }) => job.jid === jid));
     notices.open();
     for (const extension of this.extensions) extension.start?.();
@@ -142,20 +139,6 @@ export class Launcher implements Server, Host {
   stop(): Promise<void> {
     this.#stopping ??= detached(() => this.#stop()).finally(this.onStopped);
     return this.context.events.unlessInHandler(this.#stopping);
-  }
-
-  /** Counts an uncaught error as a crash, unless someone had asked for a stop. Call it from that error's event. */
-  noteCrash(): void {
-    if (this.isQuiet || this.hasCrashed) return;
-    this.hasCrashed = true;
-    countCrashHere(this, findBlame(this));
-  }
-
-  /** The thread tells Redis what this process knows of its own end. */
-  #reportExit(): void {
-    if (this.capsules.every(({ manager }) => manager.busy.size === 0)) return;
-    this.#blame = findBlame(this);
-    this.#heartbeat.reportAndWait();
   }
 
   #followOverruns(): void {
@@ -195,7 +178,7 @@ export class Launcher implements Server, Host {
         new YardmasterError('SHUTDOWN', 'The server is shutting down, and the job will run again.'),
       );
       // The job that crashed the server may be on its way to the dead set.
-      await within(ABORT_GRACE + (this.hasCrashed ? STEP_LIMIT : 0), jobsEnd);
+      await within(ABORT_GRACE + (this.witness.hasCrashed ? STEP_LIMIT : 0), jobsEnd);
     }
     await this.#stopRunners();
 
@@ -221,7 +204,7 @@ export class Launcher implements Server, Host {
 
   async #leave(): Promise<void> {
     const { connection, log } = this.context;
-    this.#forgetExit?.();
+    this.witness.stop();
     for (const capsule of this.capsules) capsule.close();
     clearInterval(this.#trimTimer);
     this.#rejoinPause.stop();
@@ -276,11 +259,7 @@ export class Launcher implements Server, Host {
     return {
       profile: Object.assign(profile, ...this.extensions.map((extension) => extension.profile?.())),
       work,
-      ifEnded: {
-        left: this.isQuiet ? '1' : undefined,
-        // A job that runs on has no claim, and may be the one that crashes.
-        blame: this.#blame ?? (this.context.overruns.size > 0 ? 'nobody' : undefined),
-      },
+      ifEnded: this.witness.ifEnded,
       errands: Object.assign({}, ...this.extensions.map((extension) => extension.beatErrands?.())),
     };
   }

@@ -104,6 +104,7 @@ export class Suspects implements Screen {
     return crashesPastLimit(job, this.host.context.settings.maxCrashes) >= 0;
   }
 
+  /** Each new crash brings the time for trials back to its full length. */
   #needsTrial(job: StoredJob): boolean {
     if (this.#isCondemned(job)) return true;
     if (crashesOf(job) < SUSPECT_AFTER) return false;
@@ -174,7 +175,10 @@ export class Suspects implements Screen {
     intake.screenAgain(ticket);
     await sleeper.sleep(Math.max(length, LULL));
     if (this.#called === ticket) this.#called = undefined;
-    if (this.onTrial === ticket) await this.#announce(intake, undefined, ticket.isSettled);
+    if (this.onTrial !== ticket) return;
+    // Once the job has gone, Redis can hold nothing against it, so there is no need to wait.
+    const isOver = this.#announce(intake, undefined);
+    if (!ticket.isSettled) await isOver;
   }
 
   /** A process that came back was only cut off. Then the job goes back to its queue, without that strike. */
@@ -191,12 +195,12 @@ export class Suspects implements Screen {
     return true;
   }
 
-  /** Tells Redis who is on trial. */
-  async #announce(intake: Intake, ticket: Ticket | undefined, isMoot = false): Promise<boolean> {
+  /** Tells Redis who is on trial. Resolves to whether it has heard. */
+  #announce(intake: Intake, ticket: Ticket | undefined): Promise<boolean> {
     this.onTrial = ticket;
     const settlement = intake.fetch.nextSettlement();
     settlement.trial = ticket ? ticketName(ticket) : '';
-    return isMoot || settlement.receipt;
+    return settlement.receipt;
   }
 
   #condemn(task: Task, intake: Intake): true {

@@ -1,4 +1,4 @@
-import type { Ticket } from './claim.js';
+import type { Report } from './beat.js';
 import type { ServerContext } from './context.js';
 import { asAmended, type Blame, blameOn, countCrash, crashError, crashesPastLimit } from './crashes.js';
 import type { Host } from './extension.js';
@@ -6,27 +6,73 @@ import type { Processor } from './processor.js';
 import { type Attempt, judgeCrashes } from './retry.js';
 import { isTraced, origin } from './scope.js';
 
-/** Says who is to blame for an uncaught error or an exit. Call it from that event, whose scope is the culprit's. */
-export function findBlame({ capsules, context, suspects }: Host): Blame {
-  const culprit = origin.value;
-  if (culprit) return blameOn(culprit.ticket, 'traced');
-  if (context.overruns.size > 0) return 'nobody';
-  if (suspects.onTrial) return blameOn(suspects.onTrial, 'alone');
-  const [only, ...others] = capsules.flatMap(({ manager }) => manager.tasks);
-  return only && others.length === 0 && !isTraced(only) ? blameOn(only.ticket, 'alone') : 'nobody';
+/** The servers of this process share one listener to its exit, as Node warns of many. */
+const atExit = new Set<() => void>();
+
+/** What a server knows of its own end, which recovery by another could only guess. */
+export class Witness {
+  /** The server is stopping for an uncaught error. */
+  hasCrashed = false;
+  #blameForExit: Blame | undefined;
+
+  /** `reportNow` has to reach Redis before it returns. */
+  constructor(
+    private readonly host: Host,
+    private readonly reportNow: () => void,
+  ) {}
+
+  get ifEnded(): Report['ifEnded'] {
+    const { isQuiet, context } = this.host;
+    // A job that runs on has no claim, and may be the one that crashes.
+    const blame = this.#blameForExit ?? (context.overruns.size > 0 ? 'nobody' : undefined);
+    return { left: isQuiet ? '1' : undefined, blame };
+  }
+
+  start(): void {
+    if (atExit.add(this.#reportExit).size === 1) process.on('exit', tellOfExit);
+  }
+
+  stop(): void {
+    if (atExit.delete(this.#reportExit) && atExit.size === 0) process.off('exit', tellOfExit);
+  }
+
+  /**
+   * Counts an uncaught error as a crash, unless someone had asked for a stop. The process outlives it for a while,
+   * so the count goes with each job, whichever way that leaves.
+   */
+  noteCrash(): void {
+    const { capsules, context, identity, isQuiet } = this.host;
+    if (isQuiet || this.hasCrashed) return;
+    this.hasCrashed = true;
+    const crash = { identity, at: context.clock.now(), blame: this.#findBlame() };
+    for (const { manager, fetch } of capsules) {
+      for (const ticket of new Set([...manager.tasks.map(({ ticket }) => ticket), ...fetch.leavingTickets])) {
+        countCrash(ticket, crash);
+        if (ticket.amendments) fetch.settlementFor(ticket).amend(ticket, {});
+      }
+      for (const processor of manager.busy) buryIfCondemned(processor, context);
+    }
+  }
+
+  readonly #reportExit = (): void => {
+    if (this.host.capsules.every(({ manager }) => manager.busy.size === 0)) return;
+    this.#blameForExit = this.#findBlame();
+    this.reportNow();
+  };
+
+  /** Listeners to an uncaught error or an exit run in the scope of the code that caused it. */
+  #findBlame(): Blame {
+    const { capsules, context, suspects } = this.host;
+    if (origin.value) return blameOn(origin.value.ticket, 'traced');
+    if (context.overruns.size > 0) return 'nobody';
+    if (suspects.onTrial) return blameOn(suspects.onTrial, 'alone');
+    const [only, ...others] = capsules.flatMap(({ manager }) => manager.tasks);
+    return only && others.length === 0 && !isTraced(only) ? blameOn(only.ticket, 'alone') : 'nobody';
+  }
 }
 
-/** For a process that outlives its crash for a while. The count goes with each job, whichever way that leaves. */
-export function countCrashHere({ capsules, context, identity }: Host, blame: Blame): void {
-  const crash = { identity, at: context.clock.now(), blame };
-  for (const { manager, fetch } of capsules) {
-    const present: Ticket[] = [...manager.tasks.map(({ ticket }) => ticket), ...fetch.leavingTickets];
-    for (const ticket of new Set(present)) {
-      countCrash(ticket, crash);
-      if (ticket.amendments) fetch.settlementFor(ticket).amend(ticket, {});
-    }
-    for (const processor of manager.busy) buryIfCondemned(processor, context);
-  }
+function tellOfExit(): void {
+  for (const report of atExit) report();
 }
 
 function buryIfCondemned(processor: Processor, { settings, clock }: ServerContext): void {
@@ -42,18 +88,4 @@ function buryIfCondemned(processor: Processor, { settings, clock }: ServerContex
   };
   task.failure = { thrown: error, judge };
   processor.interrupt(task, error);
-}
-
-const lastWords = new Set<() => void>();
-
-function sayAll(): void {
-  for (const listener of lastWords) listener();
-}
-
-/** Calls `listener` if the process exits. All servers share one, as Node warns of many. Returns its remover. */
-export function beforeExit(listener: () => void): () => void {
-  if (lastWords.add(listener).size === 1) process.on('exit', sayAll);
-  return () => {
-    if (lastWords.delete(listener) && lastWords.size === 0) process.off('exit', sayAll);
-  };
 }

@@ -20,7 +20,10 @@ async function checkpoint(host: Host, job: RunningJob, cursor: string): Promise<
   const { ticket } = task;
   // Also for a job that has been aborted: its next run is spared that much.
   const settlement = fetch.settlementFor(ticket);
-  settlement.amend(ticket, { cursor, ...(!host.hasCrashed && crashesAtCheckpoint(task.stored, cursor)) });
+  settlement.amend(ticket, {
+    cursor,
+    ...(!host.witness.hasCrashed && crashesAtCheckpoint(task.stored, cursor)),
+  });
 
   if (!(await settlement.receipt)) {
     // The lease has gone. Either the job is about to be aborted, or Redis was emptied and this is its only copy.
