@@ -75,7 +75,7 @@ export class Yardmaster {
     const outbox = new ContextCheckingOutbox(this.runtime, routingCheck(this.runtime));
     this.client = new Client(outbox, (jobs) => this.#contexts.amend(jobs));
     this.admin = new Admin(this.runtime, this.client);
-    this.#transactions = new Transactions(this.client);
+    this.#transactions = new Transactions(this.client, connection);
     this.batches = new Batches(this.client, new BatchStore(connection));
     Object.assign(this.runtime.members, jobMembers(this.#contexts, this.batches));
     if (resident) resident.welcome(this);

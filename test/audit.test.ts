@@ -34,6 +34,18 @@ async function freezeWith(redis, claimed) {
 }
 
 describe('a mark', () => {
+  test('is kept young while an open transaction holds its job', async ({ app, redis }) => {
+    const Mail = app.worker({ name: 'Mail' });
+    await app.transactional(async () => {
+      const jid = await Mail.performAsync();
+      await app.admin.cancel(jid);
+      const made = Number(await redis.zscore(MARKS, jid));
+      await expect
+        .poll(async () => Number(await redis.zscore(MARKS, jid)), { timeout: 10_000 })
+        .toBeGreaterThan(made);
+    });
+  });
+
   test('stays wherever its job waits, and goes if that is nowhere', async ({ app, redis }) => {
     const jids = [];
     app.useClient((job, next) => jids.push(job.jid) && next());

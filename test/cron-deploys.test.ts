@@ -76,6 +76,23 @@ test.for([
   expect(await servers.outcome()).toEqual(expected);
 });
 
+test.for([
+  ['does not run if one of the same app was up, on other queues', 'Other', ['golf'], IS_STALE],
+  ["runs if only another app's was up, on the same queue", 'Stranger', ['default'], RUNS],
+])(
+  'when no server knew its worker, a missed tick %s',
+  async ([, name, queues, expected], { servers, newApp, redis }) => {
+    const old = beat(newApp(), [], { schedule: YEARLY });
+    old.worker(other);
+    await old.start();
+    await expect.poll(() => redis.exists(KEY)).toBe(1);
+    await servers.without({ ...other, name }, { queues });
+    await old.close();
+    await servers.tickPasses();
+    expect(await servers.outcome()).toEqual(expected);
+  },
+);
+
 test('a tick does not run if the entry was removed, and then every server stopped', async ({ servers }) => {
   await (await servers.withEntry()).close();
   await (await servers.without()).close();

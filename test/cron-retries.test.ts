@@ -23,6 +23,8 @@ async function runTimes(count, app, redis) {
 
 test.for([
   ['a retry', failing],
+  ['a retry with its lock', { ...failing, deduplicate: { until: 'executed' } }],
+  ['a retry with its lock and rerun', { ...failing, deduplicate: { until: 'executed', rerun: true } }],
   ['the time of its RetryLater', { perform: () => Promise.reject(new RetryLater('5h')) }],
 ])('a job that waits for %s holds back no tick', async ([, worker], { app }) => {
   await beat(app, [], { worker }).start({ queues: ['default'] });

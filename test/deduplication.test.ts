@@ -332,6 +332,21 @@ describe('an accepted rerun', () => {
     await expect.poll(() => ran).toEqual(['first', 'twin']);
   });
 
+  test('runs when its job is cancelled while that waits for a retry', async ({ app, redis }) => {
+    const { ran, go, jid } = await accepted(app, failing(new Error('no')), { retryIn: () => '5h' });
+    go.open();
+    await expect.poll(() => redis.zcard('retry')).toBe(1);
+    await app.admin.cancel(jid);
+    await expect.poll(() => ran, { timeout: 20_000 }).toEqual(['first', 'twin']);
+  });
+
+  test('is found by a cancel that verifies', async ({ app }) => {
+    const { Index, go, twin } = await accepted(app, (_job, go) => go, { keepResult: true });
+    await app.admin.cancel(twin, { verify: true });
+    go.open();
+    await expect(Index.result(twin)).rejects.toMatchObject({ code: 'CANCELLED' });
+  });
+
   test("waits out a run that is longer than the lock's ttl and its own expiresIn", async ({ app, redis }) => {
     const { ran, go } = await accepted(app, (_job, go) => go, { ttl: '500ms', expiresIn: '500ms' });
     const isPutOff = async () =>
@@ -396,6 +411,13 @@ test('a lock with a TTL, from an earlier release, turns away only a true twin, a
     await redis.set(key, `earlier 1700000000000 ${terms}`, 'EX', 3600);
     expect(await Index.performAsync(1)).not.toBe('earlier');
   }
+});
+
+test("such a lock may be another tenant's, so nobody is given its job's result", async ({ app, redis }) => {
+  const Index = app.worker({ name: 'Index', deduplicate: true, keepResult: '1h' });
+  await redis.set('yardmaster:lock:Index:CAqe1ChVnvYCZotMAPEU8aEcP2s', 'earlier 1700000000000', 'EX', 3600);
+  await redis.hset('yardmaster:result:earlier', { state: 'waiting', keep: 3_600_000 });
+  expect(await Index.performAsync(1)).not.toBe('earlier');
 });
 
 test('a job that Redis has lost leaves no lock and no record', async ({ app, redis, redisServer }) => {

@@ -2,7 +2,6 @@ import { evictionCheck } from '../server/eviction.js';
 import type { ExtensionFactory } from '../server/extension.js';
 import { Audit } from './audit/audit.js';
 import { batchMarkOf } from './batches/job-batch.js';
-import { batchUpgrade } from './batches/upgrade.js';
 import { Cancellation } from './cancellation/cancellation.js';
 import { checkpoints } from './checkpoints/checkpoints.js';
 import { cronGate } from './cron/gate.js';
@@ -20,6 +19,7 @@ import { statisticsReporter } from './statistics/reporter.js';
 import { vitalSigns } from './statistics/vitals.js';
 import { timeLimits } from './time-limits/time-limits.js';
 import { groupRecovery } from './transactions/recovery.js';
+import { upgrade } from './upgrade/upgrade.js';
 
 const trafficControl: ExtensionFactory = (host) => {
   const rules = new RuleBook(host.context);
@@ -46,7 +46,7 @@ export const EXTENSIONS: readonly ExtensionFactory[] = [
   resultRecorder,
   (host) => new Cancellation(host, ({ stored }) => batchMarkOf(stored)),
   (host) => new Audit(host),
-  batchUpgrade,
+  upgrade,
   timeLimits,
   // A suspect's arguments may be what crashes, so no screen before this one reads them.
   ({ suspects }) => ({ screen: suspects }),

@@ -1,4 +1,5 @@
 import { MARK_GRACE } from '../../features/audit/audit.js';
+import { isUnshelved } from '../../features/audit/search.js';
 import type { JobState } from '../../features/shelves/shelves.js';
 import { readJid } from '../../job/jid.js';
 import type { Runtime } from '../../server/runtime.js';
@@ -38,7 +39,7 @@ export async function cancel(runtime: Runtime, givenJid: unknown, given: unknown
       'ACTION_REFUSED',
       `Job ${quote(jid)} has ended: it is dead. A server will now drop it if it is retried. Delete it to remove it.`,
     );
-  if (!state)
+  if (!state && !(await isUnshelved(runtime.connection, jid)))
     throw new YardmasterError(
       'UNKNOWN_JOB',
       `No job ${quote(jid)} was found: it has ended, or never was. If the search missed it, it is still stopped.`,

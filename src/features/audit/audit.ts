@@ -24,7 +24,7 @@ const PAUSE = 0.1;
 /** The same for the marks whose jobs were found, on top of the least. A million make three hours. */
 const LONG_PAUSE = 10;
 const LEAST_LONG_PAUSE = 20 * SECOND;
-const ARGUMENTS_PER_CALL = 1000;
+export const ARGUMENTS_PER_CALL = 1000;
 
 export class Audit implements Extension {
   readonly #connection: Connection;

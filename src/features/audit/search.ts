@@ -25,6 +25,13 @@ const FLOW: readonly JobState[] = [
 /** In milliseconds. Sidekiq moves a job from a set to its queue in two calls, between which it is nowhere. */
 const HANDOVER = 250;
 
+/** Whether the job is a rerun or a batch's callback that waits to be enqueued. */
+export async function isUnshelved(connection: Connection, jid: string): Promise<boolean> {
+  for await (const [jids = []] of scan<Buffer[]>(connection, findUnshelved))
+    if (jids.map(String).includes(jid)) return true;
+  return false;
+}
+
 /** One look at every job in Redis, for those that have certain jids, or are members of certain batches. */
 export class Search {
   /** About how many entries it has read. */

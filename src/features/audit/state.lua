@@ -4,7 +4,7 @@
 --   nextAt    no other audit begins before this time
 --   checked   the marks up to this score were there at the last audit that held
 --#include ../../store/lua/audit.lua
---#include ../../server/lua/process.lua
+--#include ../upgrade/state.lua
 --#include ../../store/lua/expiry.lua
 --#include ../../store/lua/hooks.lua
 
@@ -22,13 +22,5 @@ end
 -- Whether jobs may be out of sight, or be moved by code that would not void an audit: in an enqueue that is
 -- being staged, in a hook that failed, or by a migration or a server of an earlier release.
 local function is_obscured()
-  if redis.call("EXISTS", own .. "staged", failed_hooks, own .. "migration") > 0 then
-    return true
-  end
-  for _, identity in ipairs(redis.call("ZRANGE", leases, 0, -1)) do
-    if redis.call("HEXISTS", prefix .. identity, "audits") == 0 then
-      return true
-    end
-  end
-  return false
+  return redis.call("EXISTS", own .. "staged", failed_hooks, own .. "migration") > 0 or has_earlier_release()
 end

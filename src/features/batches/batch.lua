@@ -7,13 +7,12 @@
 --   lastDue                the latest time for which a member has been put off
 --   onSuccess              that callback's jid; likewise onComplete and onDeath
 --   onSuccess:job          the callback, until it is enqueued
+--#include ../upgrade/state.lua
 --#include ../../store/lua/expiry.lua
 
 local Batch = {
   -- The ids of the batches, scored by the time that each expires.
   index = own .. "batches",
-  -- Exists while servers take the TTLs off the keys that an earlier release wrote: see upgrade.lua.
-  upgrade_key = own .. "batches:upgrade",
   -- Once no member has moved for this long, an audit (features/audit) looks whether any is left.
   KEPT_UNFINISHED = 180 * 86400 * 1000,
   KEPT_FINISHED = 86400 * 1000,
@@ -67,19 +66,12 @@ function Batch:is_awaited()
   return self.pending > 0 or (self.failed > 0 and not self.is_open and self:may_succeed())
 end
 
--- An earlier release gives the index a TTL whenever it gives a batch one.
-function Batch.persist_index()
-  if redis.call("PERSIST", Batch.index) == 1 then
-    redis.call("HSET", Batch.upgrade_key, "isNeeded", 1)
-  end
-end
-
 function Batch:keep_until(expiry)
   if redis.call("PERSIST", self.key) == 1 then
     redis.call("PERSIST", self.pending_key)
     redis.call("PERSIST", self.failed_key)
   end
-  Batch.persist_index()
+  persist_and_upgrade(Batch.index)
   redis.call("ZADD", Batch.index, expiry, self.id)
   expire_at(self.key, expiry)
   self.expiry = expiry

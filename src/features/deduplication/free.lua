@@ -4,7 +4,7 @@
 local function renew_lock(lock, holder, delay)
   keep_lock(lock_key(lock.key), lock, holder, now + delay + lock.ttl)
   if lock.rerun and redis.call("PERSIST", rerun_key(lock.key)) == 1 then
-    expire_at(rerun_key(lock.key), holder.lapses)
+    expire_at(rerun_key(lock.key), next_review())
   end
 end
 
@@ -17,6 +17,7 @@ function hooks.waits.lock(lock, jid, delay)
   local holder = parse_holder(first) or lock.coversRun and { jid = jid, due = NEVER, batch = lock.batch }
   if holder and holder.jid == jid then
     holder.due, holder.process = math.min(holder.due, now + delay), nil
+    holder.retries = holder.due <= now and delay > 0 and now + delay
     renew_lock(lock, holder, delay)
   end
 end

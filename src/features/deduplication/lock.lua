@@ -2,6 +2,7 @@
 --   batch:ID
 --   expires:TIME   until the job starts. With `rerun` it is always there, and may be NEVER
 --   renewed:TIME   when its latest twin was due, from which its `expiresIn` counts
+--   retries:TIME   while the job waits for a retry, or after RetryLater
 --   process:ID     with `rerun`, the server that is running the job
 --   lapses:TIME    the end of its `ttl`. A lock from an earlier release has a TTL instead
 -- A delayed job whose twin is due now holds a second lock, "KEY:later", until it falls due.
@@ -44,6 +45,7 @@ local function write_holder(key, lock, holder)
   local terms = (holder.batch and " batch:" .. holder.batch or "")
     .. (holder.expires and string.format(" expires:%d", holder.expires) or "")
     .. (holder.renewed and string.format(" renewed:%d", holder.renewed) or "")
+    .. (holder.retries and string.format(" retries:%d", holder.retries) or "")
     .. (holder.process and " process:" .. holder.process or "")
   local text = string.format("%s %d%s lapses:%d", holder.jid, holder.due, terms, holder.lapses)
   -- A client of an earlier release gives a rerun the lock's TTL, and so would lose it. Once the job has started,

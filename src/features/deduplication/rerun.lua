@@ -7,6 +7,11 @@ local function rerun_key(name)
   return own .. "twin:" .. name
 end
 
+-- When to look again at a rerun or its lock. The more keys wait for a review, the less often.
+local function next_review()
+  return now + 5000 + redis.call("ZCARD", expiries)
+end
+
 -- Returns the parts of `job` before and after its jid.
 local function around_jid(job, jid)
   local _, stop = string.find(job, '"jid":"' .. jid .. '","ties":', 1, true)

@@ -11,7 +11,7 @@ end
 local function start_run(turn, text, jid, lock, claim)
   local holder = parse_holder(text) or is_claimed(turn, claim) and { jid = jid, due = now, batch = lock.batch }
   if holder and holder.jid == jid then
-    holder.due, holder.expires, holder.renewed = math.min(holder.due, now), nil, nil
+    holder.due, holder.expires, holder.renewed, holder.retries = math.min(holder.due, now), nil, nil, nil
     holder.process = lock.rerun and turn.identity
     renew_lock(lock, holder, 0)
   end

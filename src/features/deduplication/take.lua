@@ -2,14 +2,16 @@
 --#include ../cancellation/marks.lua
 
 -- Whether the holder will do the work of a job with these ties. Most of what sets jobs apart is in the lock's name,
--- but not a change to the worker's options, nor anything if an earlier release made the lock.
+-- but not a change to the worker's options, nor anything if an earlier release made the lock. The result of such a
+-- lock's job may be another tenant's. A job that only waits for a retry holds back no tick of cron.
 local function stands(holder, lock, ties)
   if not holder or (holder.lapses or NEVER) <= now or holder.batch ~= lock.batch then
     return false
   end
   local expires, keep = holder.expires or NEVER, read_ties(ties).result
   return (expires == NEVER or lock.expiresIn and expires >= now)
-    and (not keep or keep == tonumber(redis.call("HGET", own .. "result:" .. holder.jid, "keep") or 0))
+    and not (read_ties(ties).cron and (holder.retries or 0) > now)
+    and (not keep or holder.lapses and keep == tonumber(redis.call("HGET", own .. "result:" .. holder.jid, "keep") or 0))
     and not is_marked(holder.jid)
 end
 
@@ -32,7 +34,7 @@ local function accept_rerun(lock, jid, job, queue, ties)
     local before, after = around_jid(job, jid)
     jid, job = earlier, before .. earlier .. after
   end
-  expire_at(key, now + lock.ttl)
+  expire_at(key, next_review())
   redis.call("SET", key, string.format("%s %d %s ", jid, now, queue) .. job)
   for name, tie in pairs(read_ties(ties)) do
     if name == "result" or name == "batch" and jid ~= earlier then

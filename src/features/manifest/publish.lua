@@ -1,6 +1,7 @@
 #!lua flags=allow-oom
 -- Stores a manifest under its digest, or renews it, and forgets the oldest of too many.
 --#include keys.lua
+--#include ../upgrade/state.lua
 --#include ../../store/lua/expiry.lua
 
 local KEPT_MS = 7 * 24 * 3600 * 1000
@@ -10,7 +11,7 @@ local digest, manifest = ARGV[1], ARGV[2]
 
 redis.call("SET", manifest_key(digest), manifest)
 redis.call("ZADD", manifests, seconds(now), digest)
-persist(manifests)
+persist_and_upgrade(manifests)
 expire_at(manifests, now + KEPT_MS)
 
 -- All of them, since an earlier release gave its own a TTL.

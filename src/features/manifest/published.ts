@@ -14,7 +14,19 @@ export async function publishedManifests(
   const oldestFirst = (processes ?? (await liveProcesses(connection)))
     .flatMap(({ fields }) => fields.manifest ?? [])
     .reverse();
-  const found = await connection.run<Buffer[]>(read, [...new Set(oldestFirst)].reverse());
+  return readManifests(connection, [...new Set(oldestFirst)].reverse());
+}
+
+/** The manifests of all recent releases, whether or not they still have servers. */
+export async function storedManifests(connection: Connection): Promise<Manifest[]> {
+  const digests = await connection.call((redis) =>
+    redis.zrange(`${connection.prefix}yardmaster:manifests`, 0, -1),
+  );
+  return readManifests(connection, digests);
+}
+
+async function readManifests(connection: Connection, digests: string[]): Promise<Manifest[]> {
+  const found = await connection.run<Buffer[]>(read, digests);
   return found.map((json) => JSON.parse(String(json)));
 }
 

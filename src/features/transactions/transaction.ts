@@ -21,6 +21,10 @@ export class Transaction implements Destination {
     private readonly destination: Destination,
   ) {}
 
+  get jobs(): readonly EncodedJob[] {
+    return this.#jobs;
+  }
+
   get isEmpty(): boolean {
     return this.#jobs.length === 0 && this.#steps.length === 0;
   }

@@ -1,9 +1,11 @@
 // A transaction is a hold on the client, which follows the calling code through its promises. It keeps that code's
 // jobs in memory, and passes them on together when the code resolves: to Redis, or to the transaction around it.
 import type { Client } from '../../client/client.js';
+import type { Connection } from '../../store/connection.js';
 import { SECOND } from '../../support/duration.js';
 import { callable, Place } from '../../support/options.js';
 import { within } from '../../support/sleeper.js';
+import { keepMarks } from '../audit/held-jobs.js';
 import { Transaction } from './transaction.js';
 
 /** How long closing waits for a transaction's function. It may hang, or be the one that is closing. */
@@ -15,7 +17,10 @@ const IN_TRANSACTIONAL = Place.inCode('app.transactional(): the argument');
 export class Transactions {
   readonly #open = new Set<Promise<unknown>>();
 
-  constructor(private readonly client: Client) {}
+  constructor(
+    private readonly client: Client,
+    private readonly connection: Connection,
+  ) {}
 
   run<T>(work: () => T): Promise<Awaited<T>> {
     const running = this.#run(work);
@@ -31,6 +36,7 @@ export class Transactions {
   async #run<T>(work: () => T): Promise<Awaited<T>> {
     const { client } = this;
     const transaction = new Transaction(client.holds, client.destination);
+    const stopKeeping = keepMarks(this.connection, () => transaction.jobs);
     try {
       const result = await transaction.run(callable<() => T>()(work, IN_TRANSACTIONAL));
       if (!transaction.isEmpty) client.ensureOpen();
@@ -39,6 +45,8 @@ export class Transactions {
     } catch (thrown) {
       transaction.drop();
       throw thrown;
+    } finally {
+      stopKeeping();
     }
   }
 }

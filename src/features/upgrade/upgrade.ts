@@ -6,8 +6,8 @@ import upgradeScript from './upgrade.lua.js';
 const PAUSE = 10;
 const LEASES_PER_LOOK = 3;
 
-/** Keeps the batches that an earlier release wrote, or still writes, from lapsing and from eviction. */
-export const batchUpgrade: ExtensionFactory = ({ context: { connection, events, settings } }) => {
+/** Keeps what an earlier release wrote, or still writes, from lapsing and from eviction. */
+export const upgrade: ExtensionFactory = ({ context: { connection, events, settings } }) => {
   const sleeper = new Sleeper();
   async function run(): Promise<void> {
     let isUnfinished: unknown;
