@@ -81,6 +81,16 @@ test.for([
   expect([handled, await redis.scard('processes')]).toEqual([true, 0]);
 });
 
+test('so may a death handler', async ({ app }) => {
+  const closed = latch();
+  app.on('death', () => app.close().then(closed.open));
+  await app.worker({ name: 'Fail', retry: 0, perform: () => Promise.reject(new Error('no')) }).performAsync();
+  await app.start({ shutdownTimeout: '1h' });
+
+  await closed;
+  await expect(app.close()).resolves.toBeUndefined();
+});
+
 test('a limit holds while one release has the old name and another the new', async ({ newApp }) => {
   const [older, newer, finish, started] = [newApp(), newApp(), latch(), []];
   const limited = { concurrency: { limit: 1 }, perform: (_job, n) => started.push(n) && finish };

@@ -241,6 +241,24 @@ test('pauseKey closes one key for the delay, and no other', async ({ app }) => {
   expect(next.at - refused.at).toBeGreaterThanOrEqual(399);
 });
 
+test('pauseKey stops the jobs that were claimed ahead with their permits, and keeps their order', async ({
+  app,
+}) => {
+  const [ran, numbers] = [[], Array.from({ length: 600 }, (_, n) => n)];
+  const Call = app.worker({
+    name: 'Call',
+    rateLimit: { limit: 10_000, per: '1s', key: () => 'one' },
+    perform(_job, n) {
+      if (ran.push(n) === 301) throw new RetryLater('400ms', { pauseKey: true });
+    },
+  });
+  await Call.performBulk(numbers.map((n) => [n]));
+  await app.start({ concurrency: 1 });
+
+  await expect.poll(() => ran.length).toBe(601);
+  expect(ran).toEqual(numbers.toSpliced(300, 0, 300));
+});
+
 test('pauseKey on a worker with no limit puts off only its job, and warns once', async ({
   app,
   logs,

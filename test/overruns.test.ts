@@ -135,6 +135,27 @@ test('a job gets the answer that came while a neighbour blocked the loop', async
   await expect.poll(() => redis.mget('stat:processed', 'stat:failed')).toEqual(['1', null]);
 });
 
+test('a quick job outlasts several blocks that are each longer than its timeout', async ({ app, redis }) => {
+  const [started, blocks] = [latch(), latch()];
+  const Quick = app.worker({
+    name: 'Quick',
+    timeout: '500ms',
+    perform: () => Promise.all([started.open(), blocks]),
+  });
+  await Quick.performAsync();
+  await app.start();
+
+  await started;
+  for (let count = 0; count < 3; count++) {
+    block(600);
+    await redis.ping();
+    await redis.ping();
+  }
+  blocks.open();
+
+  await expect.poll(() => redis.mget('stat:processed', 'stat:failed')).toEqual(['1', null]);
+});
+
 describe.for(PLACES)('a hook that hangs $where', ({ threads }) => {
   const hooked = (options) =>
     appModule(

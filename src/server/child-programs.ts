@@ -39,12 +39,12 @@ export function watchPrograms(): void {
 /** The latest failure of a program on this thread. Only `thrown` tells of one that was started synchronously. */
 export function programFailure(thrown: unknown): ProgramFailure | undefined {
   try {
-    const { signal, status, cause } = thrown as {
-      signal?: unknown;
-      status?: unknown;
-      cause?: { signal?: unknown };
-    };
-    if (STOP_ENDINGS.has(signal ?? status ?? cause?.signal)) return { at: Date.now(), wasSignalled: true };
+    const { signal, status, pid } = {
+      ...((thrown as Error).cause as object),
+      ...(thrown as object),
+    } as Record<string, unknown>;
+    const wasSignalled = STOP_ENDINGS.has(signal ?? status);
+    if (wasSignalled || (pid && status)) return { at: Date.now(), wasSignalled };
   } catch {
     // Anything can be thrown.
   }

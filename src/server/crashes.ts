@@ -103,7 +103,7 @@ export function crashesAtDeath(job: StoredJob): Record<string, number | undefine
 export function crashError(job: StoredJob, maxCrashes: number): YardmasterError {
   const finding =
     strikesOf(job) >= maxCrashes
-      ? `its process crashed ${strikesOf(job)} times while it ran alone, or of an error from its code.`
+      ? `its process crashed ${strikesOf(job)} times while it ran alone or was on trial, or of an error from its code.`
       : `its process crashed ${crashesOf(job)} times while it made no progress.`;
   return new YardmasterError(
     'PROCESS_CRASHED',

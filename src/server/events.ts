@@ -40,6 +40,8 @@ export class Events {
   #emitting = 0;
   /** Set in the handlers that a server's stop waits for. */
   readonly #inAwaitedHandler = new Ambient<true>();
+  /** The same for the others, up to their first `await`. Following them further would slow every promise. */
+  #isInHandler = false;
 
   constructor(private readonly log: Log) {}
 
@@ -68,7 +70,9 @@ export class Events {
     this.#emitting++;
     for (const handler of this.#of(name)) {
       try {
-        await (isAwaited ? this.#inAwaitedHandler.run(true, () => handler(...args)) : handler(...args));
+        await (isAwaited
+          ? this.#inAwaitedHandler.run(true, () => handler(...args))
+          : this.#call(handler, args));
       } catch (thrown) {
         this.log.error(`A handler of "${name}" failed`, { error: toError(thrown) });
       }
@@ -78,7 +82,7 @@ export class Events {
 
   /** A handler that stops its own server does not wait for that, since the server is waiting for the handler. */
   unlessInHandler(stopping: Promise<void>): Promise<void> {
-    return this.#inAwaitedHandler.value ? Promise.resolve() : stopping;
+    return this.#isInHandler || this.#inAwaitedHandler.value ? Promise.resolve() : stopping;
   }
 
   /** Emits without waiting for the handlers. */
@@ -112,6 +116,15 @@ export class Events {
     if (code !== 'REDIS_UNAVAILABLE')
       this.log.error(error.message, code && !error.cause ? { code } : { error });
     this.announce('error', error, {});
+  }
+
+  #call(handler: Handler, args: unknown[]): unknown {
+    this.#isInHandler = true;
+    try {
+      return handler(...args);
+    } finally {
+      this.#isInHandler = false;
+    }
   }
 
   #of(name: keyof Handlers): readonly Handler[] {

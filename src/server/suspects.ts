@@ -23,6 +23,8 @@ const TIME_PER_CRASH = 20 * SECOND;
 const LIKELIEST_SHARE = 1 / 4;
 /** The wait for the suspects to be claimed, and for short jobs to end. */
 const LONGEST_PREPARATION = SECOND;
+/** A trial that can condemn a job is this short if others are running, so that their crash hardly falls in it. */
+const SHARED_TRIAL = SECOND;
 /** A pause this long means that all of them have been claimed. */
 const LULL = 50;
 /** Bytes of heap for each byte of the densest JSON. */
@@ -142,10 +144,11 @@ export class Suspects implements Screen {
       if (!(await sleeper.sleep(LULL))) return;
     }
     this.isPausing = true;
-    await within(
-      deadline - performance.now(),
-      Promise.all(this.host.capsules.map(({ manager }) => manager.idle())),
-    );
+    await this.#becomesIdle(deadline - performance.now());
+  }
+
+  #becomesIdle(ms: number): Promise<boolean> {
+    return within(ms, Promise.all(this.host.capsules.map(({ manager }) => manager.idle())));
   }
 
   #takeLikeliest(): Suspect | undefined {
@@ -162,10 +165,15 @@ export class Suspects implements Screen {
     const strikes = strikesOf(stored);
     const isLikeliest = strikes > 0 || tried.length === 0;
     const share = Math.max(1 / (this.#waiting.length + 1), isLikeliest ? LIKELIEST_SHARE : 0);
-    const length = Math.min(this.#timeLeft * share, 2 * LIKELIEST_SHARE * TIME_PER_CRASH);
-    // A suspect that started earlier may crash late, so it must not cost this one its last chance.
-    const isLastChance = strikes > 0 && strikes === this.host.context.settings.maxCrashes - 1;
-    const isConclusive = !isLastChance || tried.every(({ isSettled }) => isSettled);
+    let length = Math.min(this.#timeLeft * share, 2 * LIKELIEST_SHARE * TIME_PER_CRASH);
+    // A job that started earlier may crash late, so it must not cost this one its last chance.
+    const isLastChance = strikes === this.host.context.settings.maxCrashes - 1;
+    const isConclusive = !isLastChance || strikes === 0 || tried.every(({ isSettled }) => isSettled);
+    if (isLastChance && isConclusive) {
+      const endsAt = performance.now() + this.#timeLeft;
+      const isAlone = await this.#becomesIdle(strikes > 0 ? length / 2 : 0);
+      length = Math.min(length, isAlone ? endsAt - performance.now() : SHARED_TRIAL);
+    }
 
     const isKnown = await this.#announce(intake, isConclusive ? ticket : undefined);
     if (!isKnown || this.#sleeper !== sleeper) return void intake.fetch.settle(ticket, TO_HEAD);

@@ -2,7 +2,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { emptyProcess } from '../../dist/server/recovery.js';
 import { CLI } from '../support/cli.js';
-import { rubyJob, untilAborted } from '../support/control.js';
+import { redisTimePasses, rubyJob, untilAborted } from '../support/control.js';
+import { latch } from '../support/fixtures.js';
 import { appFile, range, test } from './fleet.js';
 
 const POISON = appFile('poison');
@@ -64,6 +65,27 @@ test.concurrent('one crash makes no job a suspect', async ({ app, redis, expect 
 
   await expect.poll(() => running).toHaveLength(20);
   expect(await redis.hget(`yardmaster:process:${identity}`, 'trial')).toBeNull();
+});
+
+test.concurrent('the trial that can condemn a job waits for the jobs that are running', async ({
+  app,
+  redis,
+  expect,
+}) => {
+  const [events, release] = [[], latch()];
+  const Busy = app.worker({ name: 'Busy', perform: () => events.push('busy') && release });
+  app.worker({ name: 'Long', perform: () => events.push('suspect') });
+  await Busy.performAsync();
+  await app.start();
+  await expect.poll(() => events).toEqual(['busy']);
+
+  await redis.lpush('queue:default', rubyJob('Long', 'long', { crashes: 4, lone_crashes: ['a', 'b'] }));
+  await expect.poll(() => redis.llen('queue:default')).toBe(0);
+  await redisTimePasses(redis, 2000);
+  events.push('released');
+  release.open();
+
+  await expect.poll(() => events).toEqual(['busy', 'released', 'suspect']);
 });
 
 test.concurrent('a job that checkpoints outlives any number of kills', async ({ fleet, redis, expect }) => {
@@ -164,14 +186,18 @@ test.concurrent.for([
   },
 );
 
-test.concurrent.for([false, true])(
-  'TERM to the whole process group hands back the jobs that await programs, with threads: %s',
-  async (threads, { fleet, redis, app, expect }) => {
+test.concurrent.for([
+  [false, 'Blocks'],
+  [true, 'Blocks'],
+  [false, 'Traps'],
+])(
+  'TERM to the whole process group hands back the jobs that await programs, with threads: %s, and %s',
+  async ([threads, blocker], { fleet, redis, app, expect }) => {
     await app.push({ worker: 'Awaits', args: [0], retry: false });
     await app.push({ worker: 'Wraps', args: [1] });
     const server = start(fleet, { lease: '5s', capsules: { default: { threads, concurrency: 3 } } });
     await expect.poll(() => fleet.ids('start')).toEqual([0, 1]);
-    await app.push({ worker: 'Blocks', args: [2], retry: 0 });
+    await app.push({ worker: blocker, args: [2], retry: 0 });
     await server.prints(/blocking/);
 
     process.kill(-server.process.pid, 'SIGTERM');

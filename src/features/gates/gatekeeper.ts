@@ -3,6 +3,7 @@ import type { Intake } from '../../server/intake.js';
 import type { Settlement } from '../../server/settlement.js';
 import type { Task } from '../../server/task.js';
 import { SECOND } from '../../support/duration.js';
+import type { ClosedGates } from './closed-gates.js';
 import { Account, type Answer, type Ask, GateErrand, type Limits } from './errand.js';
 import { declaredLimit, type Gate, gatesOfLine } from './gate.js';
 import { Pass, type Permit } from './pass.js';
@@ -23,6 +24,7 @@ export class Gatekeeper {
   constructor(
     private readonly intake: Intake,
     private readonly skippedLines: ReadonlySet<string>,
+    private readonly closed: ClosedGates,
     private readonly onGranted: (task: Task) => void,
   ) {}
 
@@ -116,7 +118,7 @@ export class Gatekeeper {
 
   #issue(ticket: Ticket, permits: Permit[], place: string): void {
     for (const { id } of permits) this.#account.held.add(id, 1);
-    ticket.escort = new Pass(ticket, permits, place, this.#errandForPass);
+    ticket.escort = new Pass(ticket, permits, place, this.#errandForPass, this.closed);
   }
 
   #setAlarm(queue: string, ms: number): void {

@@ -1,4 +1,5 @@
 import type { Escort, Move, Ticket } from '../../server/claim.js';
+import type { ClosedGates } from './closed-gates.js';
 import type { GateErrand } from './errand.js';
 import { type Gate, isRuleGate, isWorkersLimit } from './gate.js';
 import type { Limit } from './options.js';
@@ -21,6 +22,7 @@ export class Pass implements Escort {
     /** Orders the job in any line that it has to wait in. */
     readonly place: string,
     private readonly nextErrand: (ticket: Ticket) => GateErrand,
+    private readonly closed: ClosedGates,
   ) {}
 
   includes(gate: Gate): boolean {
@@ -69,8 +71,10 @@ export class Pass implements Escort {
   #pauseKey(ms: number): boolean {
     const own = ms > 0 ? this.permits.filter(isWorkersLimit) : [];
     const keyed = own.filter(({ name }) => !name.endsWith('/'));
-    for (const { name } of keyed.length > 0 ? keyed : own)
+    for (const { name } of keyed.length > 0 ? keyed : own) {
       this.nextErrand(this.ticket).pauses.push([name, ms]);
+      this.closed.add(name, ms);
+    }
     return own.length > 0;
   }
 

@@ -2,9 +2,11 @@
 // a claimed job's gates, whoever enqueued it, and the capsule's gatekeeper asks for their permits in the next
 // turn's errand. The job either gets a pass, which returns them however it ends, or moves to a line in Redis.
 // There nothing polls it: when its gate opens, a turn claims it again, with its permits (siding.lua).
+import { TO_HEAD } from '../../server/claim.js';
 import type { Intake, Screen } from '../../server/intake.js';
 import type { Settlement } from '../../server/settlement.js';
 import type { Task } from '../../server/task.js';
+import { ClosedGates } from './closed-gates.js';
 import { declaredGates, type Gate, hasLimits, isRuleGate } from './gate.js';
 import { Gatekeeper } from './gatekeeper.js';
 import type { Pass } from './pass.js';
@@ -21,6 +23,7 @@ export class GateScreen implements Screen {
   /** The lines, each with one gate, whose jobs this server leaves to others. */
   readonly skippedLines = new Set<string>();
   readonly #keepers = new Map<Intake, Gatekeeper>();
+  readonly #closed = new ClosedGates();
 
   /** `featureGate` names one more gate that a job has to pass, if it has one. */
   constructor(
@@ -37,11 +40,19 @@ export class GateScreen implements Screen {
       intake.fail(task, thrown);
       return true;
     }
-    if (gates.length === 0 || pass?.covers(gates)) return false;
+    if (gates.length === 0) return false;
+    if (pass?.covers(gates)) return this.recalls(task, intake);
 
     pass?.exchange(gates);
     intake.ask(task);
     this.#keeperOf(intake).ask(task, gates, pass?.place ?? placeOf(task));
+    return true;
+  }
+
+  /** A job whose key was paused after it got its permits goes back to its place in line. */
+  recalls({ ticket }: Task, intake: Intake): boolean {
+    if (!ticket.escort || !this.#closed.includesAny((ticket.escort as Pass).permits)) return false;
+    intake.fetch.settle(ticket, TO_HEAD);
     return true;
   }
 
@@ -82,7 +93,7 @@ export class GateScreen implements Screen {
   #keeperOf(intake: Intake): Gatekeeper {
     let keeper = this.#keepers.get(intake);
     if (!keeper) {
-      keeper = new Gatekeeper(intake, this.skippedLines, (task) => this.#goOn(task, intake));
+      keeper = new Gatekeeper(intake, this.skippedLines, this.#closed, (task) => this.#goOn(task, intake));
       this.#keepers.set(intake, keeper);
     }
     return keeper;

@@ -9,6 +9,9 @@ import { YardmasterError } from '../../support/errors.js';
 import { discardUnlessRenewed } from '../deduplication/screen.js';
 import { expiryOf, timeoutOf } from './options.js';
 
+/** A neighbour may block the event loop. However long it does, that costs a job one step of its timeout. */
+const TIMEOUT_STEPS = 5;
+
 export const timeLimits: ExtensionFactory = ({ context }) => ({
   screen: { detains },
   members: { timeout: ({ stored, worker }) => timeoutOf(stored, context.registry.find(worker)) },
@@ -25,12 +28,15 @@ function detains(task: Task, intake: Intake): boolean {
 
 function interruptAfter(ms: number, task: Task): RunWrapper {
   return async (run, slot) => {
-    const deadline = performance.now() + ms;
-    let timer = setTimeout(() => {
-      // A neighbour may have blocked the event loop, and kept from the job what it was waiting for.
-      const lateness = performance.now() - deadline;
-      timer = setTimeout(() => slot.interrupt(task, timedOut(task.job.worker, ms)), Math.min(lateness, ms));
-    }, ms);
+    const wait = (steps: number): NodeJS.Timeout =>
+      setTimeout(
+        () => {
+          if (steps > 1) timer = wait(steps - 1);
+          else slot.interrupt(task, timedOut(task.job.worker, ms));
+        },
+        Math.ceil(ms / TIMEOUT_STEPS),
+      );
+    let timer = wait(TIMEOUT_STEPS);
     try {
       return await run();
     } finally {

@@ -35,6 +35,7 @@ const workers = {
   },
   Awaits: () => promisify(execFile)('sleep', ['60']),
   Blocks: () => execSync('echo blocking; sleep 60', { stdio: 'inherit' }),
+  Traps: () => execSync('trap "exit 255" TERM; echo blocking; sleep 60 & wait', { stdio: 'inherit' }),
   async Wraps() {
     const [code] = await once(spawn('sh', ['-c', 'trap "exit 255" TERM; sleep 60 & wait']), 'exit');
     throw new Fatal(`ffmpeg exited with ${code}`);
