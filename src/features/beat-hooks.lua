@@ -2,3 +2,4 @@
 --#include statistics/lua/errand.lua
 --#include transactions/errand.lua
 --#include audit/errand.lua
+--#include strays/errand.lua

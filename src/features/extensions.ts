@@ -17,6 +17,7 @@ import { RuleBook } from './rules/book.js';
 import { sharedQueueCheck } from './sidekiq/shared-queues.js';
 import { statisticsReporter } from './statistics/reporter.js';
 import { vitalSigns } from './statistics/vitals.js';
+import { Strays } from './strays/strays.js';
 import { timeLimits } from './time-limits/time-limits.js';
 import { groupRecovery } from './transactions/recovery.js';
 import { upgrade } from './upgrade/upgrade.js';
@@ -50,6 +51,7 @@ export const EXTENSIONS: readonly ExtensionFactory[] = [
   timeLimits,
   // A suspect's arguments may be what crashes, so no screen before this one reads them.
   ({ suspects }) => ({ screen: suspects }),
+  (host) => new Strays(host),
   trafficControl,
   checkpoints,
 ];

@@ -14,7 +14,7 @@ export interface Host {
   readonly identity: string;
   readonly suspects: Screen & { readonly onTrial: Ticket | undefined };
   readonly isQuiet: boolean;
-  readonly witness: { readonly hasCrashed: boolean };
+  readonly witness: { readonly hasCrashed: boolean; readonly strayJid: string | undefined };
 }
 
 /** How a feature takes part in a server's life, so that the core names no feature. */

@@ -10,11 +10,17 @@ const SCOPES_AT_A_TIME = 64;
 const emptyScope = new AsyncResource(NAME);
 const unused: AsyncResource[] = [];
 
-/** The job that started the calling code. Tracing slows every promise, so only jobs that have met a crash have it. */
+/** The job that started the calling code. Tracing slows every promise, so it begins only after a crash. */
 export const origin = new Ambient<Task>();
 
+let tracesEveryJob = false;
+
+export function traceEveryJob(): void {
+  tracesEveryJob = true;
+}
+
 export function isTraced({ stored }: Task): boolean {
-  return stored.fields.crashes !== undefined;
+  return tracesEveryJob || stored.fields.crashes !== undefined;
 }
 
 /** A new scope, in which no storage has a value. They are made many at a time, which halves their cost. */

@@ -7,12 +7,14 @@ import { type Attempt, judgeCrashes } from './retry.js';
 import { isTraced, origin } from './scope.js';
 
 /** The servers of this process share one listener to its exit, as Node warns of many. */
-const atExit = new Set<() => void>();
+const atExit = new Set<(code: number) => void>();
 
 /** What a server knows of its own end, which recovery by another could only guess. */
 export class Witness {
   /** The server is stopping for an uncaught error. */
   hasCrashed = false;
+  /** After an uncaught error that no claimed job answers for: the job that left it behind, or `''` if that is unknown. */
+  strayJid: string | undefined;
   #blameForExit: Blame | undefined;
 
   /** `reportNow` has to reach Redis before it returns. */
@@ -44,6 +46,7 @@ export class Witness {
     const { capsules, context, identity, isQuiet } = this.host;
     if (isQuiet || this.hasCrashed) return;
     this.hasCrashed = true;
+    if (this.#noteStray()) this.reportNow();
     const crash = { identity, at: context.clock.now(), blame: this.#findBlame() };
     for (const { manager, fetch } of capsules) {
       for (const ticket of new Set([...manager.tasks.map(({ ticket }) => ticket), ...fetch.leavingTickets])) {
@@ -54,11 +57,18 @@ export class Witness {
     }
   }
 
-  readonly #reportExit = (): void => {
-    if (this.host.capsules.every(({ manager }) => manager.busy.size === 0)) return;
+  readonly #reportExit = (code: number): void => {
+    const isStray = code !== 0 && !this.host.isQuiet && this.#noteStray();
+    if (!isStray && this.host.capsules.every(({ manager }) => manager.busy.size === 0)) return;
     this.#blameForExit = this.#findBlame();
     this.reportNow();
   };
+
+  #noteStray(): boolean {
+    const task = origin.value;
+    if (!task || task.ticket.isSettled) this.strayJid = task?.job.jid ?? '';
+    return this.strayJid !== undefined;
+  }
 
   /** Listeners to an uncaught error or an exit run in the scope of the code that caused it. */
   #findBlame(): Blame {
@@ -71,8 +81,8 @@ export class Witness {
   }
 }
 
-function tellOfExit(): void {
-  for (const report of atExit) report();
+function tellOfExit(code: number): void {
+  for (const report of atExit) report(code);
 }
 
 function buryIfCondemned(processor: Processor, { settings, clock }: ServerContext): void {

@@ -123,6 +123,18 @@ test.concurrent.for([
   },
 );
 
+test.concurrent.for([{}, { EMBEDDED: '1' }])(
+  'a job whose errors come after each of its runs dies too, with %j',
+  async (env, { fleet, redis, expect }) => {
+    await fleet.push('Polls', [0]);
+    const supervisor = supervise(fleet, {}, env);
+
+    await expect.poll(() => redis.inSet('dead'), { timeout: 50_000 }).toMatchObject([{ class: 'Polls' }]);
+    expect(supervisor.exits).toBe(4);
+    await expect.poll(() => redis.smembers('yardmaster:strays')).toEqual(['']);
+  },
+);
+
 test.concurrent('checkpoints that get no further are no progress', async ({ fleet, redis, expect }) => {
   await fleet.push('Repeats', [0]);
   const supervisor = supervise(fleet);

@@ -3,7 +3,7 @@ const LASTING =
   /^(queues|dead|stat:.*|yardmaster:(format|epoch|deaths|pulse-until|expiries|crons|batches|batch:\w+:failed|cancelled|bell:.*|rules:(version|history)))$/;
 /** These may too, as long as they are set to expire. */
 const EXPIRING =
-  /^yardmaster:(promoting|manifests|audit|batch:\w+|(cancelled|result|cron|client|survived|manifest|edit|starts|gate|stats):.*)$/;
+  /^yardmaster:(promoting|manifests|audit|strays|batch:\w+|(cancelled|result|cron|client|survived|manifest|edit|starts|gate|stats):.*)$/;
 /** So may a migration's lock and receipt, but only if it was killed or cut off. */
 const OF_A_MIGRATION = /^yardmaster:migration(:|$)/;
 

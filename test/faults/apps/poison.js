@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { appendFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { Fatal } from 'yardmaster';
+import { Fatal, RetryLater } from 'yardmaster';
 import { app } from './jobs.js';
 
 export { app };
@@ -23,6 +23,10 @@ const workers = {
   Stray(job) {
     Promise.reject(new Error('nobody awaits this'));
     return checkpointForever(job);
+  },
+  Polls() {
+    void sleep(100).then(() => Promise.reject(new Error('nobody awaits this')));
+    throw new RetryLater('1s');
   },
   async Exits(job) {
     await job.checkpoint(Math.random());
