@@ -5,7 +5,21 @@ const jobs = (threads) => `
   import { Yardmaster } from 'yardmaster';
   export const app = new Yardmaster({ capsules: { default: { threads: ${threads}, concurrency: 1 } } });
   const coded = (code, options) => Object.assign(new Error('about ' + code, options), { code });
+  const secrets = (more) => ({
+    status: 401,
+    rawHeaders: ['Host', 'a.test', 'Authorization', 'Token hunter2', 'Api-Key', 'hunter2'],
+    argv: ['x', '--password', 'hunter2'],
+    field: { name: 'password', rules: {}, value: 'hunter2' },
+    authorization: 'a'.repeat(90) + '\\nhunter2',
+    map: new Map([['token', 'a'.repeat(90) + '\\nhunter2']]),
+    yaml: 'a'.repeat(90) + '\\ntoken:\\n  hunter2',
+    error: Object.assign(new Error('inner'), { headers: ['Host', 'h', 'Token', 'hunter2'] }),
+    ...more,
+  });
   const ERRORS = {
+    object: () => Object.defineProperty(secrets(), 'getter', { enumerable: true, get() { throw 1; } }),
+    cause: () => new Error('outer', { cause: secrets() }),
+    members: () => new AggregateError([secrets(), secrets({ uncloneable() {} })]),
     nested() {
       const members = [coded('ECONNREFUSED'), 'a string', coded(11000, { cause: { status: 402, retry() {} } })];
       return coded('OUTER', { cause: new AggregateError(members, 'all of https://ann:hunter2@a.test failed') });
@@ -53,6 +67,23 @@ describe.for([false, true])('with threads: %s', (threads) => {
     const { bytes, error } = await app.admin.job(endless);
     expect(bytes).toBeLessThan(15_000);
     expect(error.errors.at(-1).message).toBe('4991 more');
+  });
+
+  test('a thrown object is masked by its structure, as a cause or a member too', async ({ app, project }) => {
+    project.write({ 'jobs.js': jobs(threads) });
+    const Fails = app.worker({ name: 'Fails', retry: 0, keepResult: true });
+    const jids = await Fails.performBulk([['object'], ['cause'], ['members']]);
+    const server = await project.serve(['-r', 'jobs.js']);
+
+    for (const jid of jids) {
+      await expect(Fails.result(jid)).rejects.toThrow();
+      const logged = () => server.logs.find((line) => line.jid === jid && line.error);
+      await expect.poll(logged).toBeDefined();
+      for (const shown of [logged(), await app.admin.job(jid)]) {
+        expect.soft(JSON.stringify(shown)).not.toContain('hunter2');
+        expect(JSON.stringify(shown)).toMatch(/status: 401.*a\.test.*inner/);
+      }
+    }
   });
 });
 

@@ -37,6 +37,28 @@ const SECRET_TEXTS = [
   'redis://:§@db.test:6379',
   'smtp://ann@corp.test:§@mail.test',
   'https://§01234567890123@git.test/repo',
+  'secretaccesskey: §',
+  'passwordhash: §',
+  'password:\n  §',
+  'db:\r\n  password:\r\n    one §\r\n    §\r\n  host: h',
+  'secret: |\n  one\n  §',
+  'tokens:\n  - §\n  - §',
+  'credentials:\n  user: §',
+  'password: correct horse §',
+  'Password=ab&§;',
+  'Server=db;Password=a b&c=§;User Id=ann',
+  'Server=db;Password=a,b&§',
+  'redis://u:123/§@h',
+  'postgres://u:123#§=@h/app',
+  '{"name":"password","type":"text","value":"§"}',
+  '{"value":"a\\"§","type":"text","name":"password"}',
+  '{\\"name\\":\\"db_pass\\",\\"id\\":1,\\"values\\":[\\"§\\"]}',
+  "{ name: 'password', token: '§', value: '§' }",
+  '["Host","h","Authorization","Token §"]',
+  "[ 'Host', 'h', 'X-Api-Key', '§' ]",
+  '["x","--password","§"]',
+  'Cookie: a=b;  sid=§',
+  'https://§:x-oauth-basic@git.test/repo',
   'cut short at https://ann:§',
   '-----BEGIN RSA PRIVATE KEY-----\n§\n-----END RSA PRIVATE KEY-----',
 ];
@@ -51,6 +73,13 @@ const PLAIN_TEXTS = [
   'Authorization: missing',
   "missing fields 'password', 'email'",
   'http://localhost:8080/users/ann@corp.test and redis://db.test:6379',
+  'http://host:8080/users/a@b.c and postgres://db:5432/app?user=a@b.c',
+  'secretary: ann, passwordless: on',
+  'Error: bad token:\n    at check (file:///app/a.js:1:2)',
+  'Invalid password:\n  must be longer',
+  'db:\n  password:\n  host: h',
+  '["email","password","name"]',
+  '[{"name":"password","type":"text"},{"name":"plan","value":"free"}]',
   'at check (file:///app/node_modules/@corp/auth/token.js:12:3)',
 ];
 const SECRET_VALUES = [
@@ -92,6 +121,20 @@ describe('logs and operators', () => {
   });
 });
 
+test.for([
+  ['GET /a?token=§&page=2&debug failed; n=1', 'GET /a?token=[masked]&page=2&debug failed; n=1'],
+  ['password=§&page=2', 'password=[masked]&page=2'],
+  ['password=§ user=ann; n=1', 'password=[masked] user=ann; n=1'],
+  ['Password=a&§;Server=db', 'Password=[masked];Server=db'],
+  ['password: one §, user: ann', 'password: [masked], user: ann'],
+  ['token: § has expired', 'token: [masked] has expired'],
+  ['mysql --password § db', 'mysql --password [masked] db'],
+  ['password:\n  §\n    at check (a.js)', 'password:\n  [masked]\n    at check (a.js)'],
+])('what follows the secret stays readable in %j', ([text, expected], { app, logs }) => {
+  app.runtime.log.info(withSecret(text));
+  expect(logs.at(-1).msg).toBe(expected);
+});
+
 test('a secret is masked whatever is around it, and masking again changes nothing', ({ app, logs }) => {
   const masked = (text) => {
     app.runtime.log.info(text);
@@ -131,6 +174,10 @@ test('a huge text that is made of the starts of secrets can be searched', async 
     'token="\\',
     'cookie: a="',
     'pass: ',
+    'token:\n ',
+    'a://:1/',
+    'key:"pwd",value:[',
+    'value:"',
     '-----BEGIN PRIVATE KEY-----',
   ];
   for (const [jid, start] of starts.entries()) {

@@ -1,4 +1,5 @@
-import { inspect, types } from 'node:util';
+import { types } from 'node:util';
+import { flatten } from './flatten.js';
 
 /** Past this many errors in one tree, causes and members are left out. */
 const MOST_ERRORS = 20;
@@ -36,7 +37,7 @@ export function isError(value: unknown): value is Error {
 /** JavaScript can throw anything; handlers always get an Error. */
 export function toError(thrown: unknown): Error {
   if (isError(thrown)) return thrown;
-  const error = new Error(typeof thrown === 'string' ? thrown : inspect(thrown, { customInspect: false }));
+  const error = new Error(typeof thrown === 'string' ? thrown : flatten(thrown));
   error.name = 'NonError';
   error.stack = `${error.name}: ${error.message}`;
   for (const name of ['code', 'cause']) {
@@ -51,7 +52,7 @@ export function summarize(thrown: unknown, seen = new Set<unknown>()): ErrorSumm
     const isLikeError = typeof (thrown as ErrorLike | undefined)?.message === 'string';
     const error: ErrorLike = isLikeError ? (thrown as ErrorLike) : toError(thrown);
     const { name = 'Error', code, stack } = error;
-    const message = String(error.message);
+    const message = typeof error.message === 'string' ? error.message : flatten(error.message);
     const goesDeeper = !seen.has(thrown) && seen.add(thrown).size <= MOST_ERRORS;
     return {
       // A subclass that sets no name is better known by its class.
