@@ -36,6 +36,20 @@ describe('async scope', () => {
       .toEqual(Array(12).fill('sees undefined'));
   });
 
+  test('nor does the value of a request in which the package was loaded', async ({ project }) => {
+    const code = `
+      const tenant = new (await import('node:async_hooks')).AsyncLocalStorage();
+      await tenant.run('acme', async () => {
+        const app = new (await import('yardmaster')).Yardmaster();
+        const perform = () => console.log('sees ' + tenant.getStore());
+        await app.worker({ name: 'Look', perform }).performAsync();
+        await app.start();
+      });`;
+    project.write({ 'host.js': code });
+
+    await project.node(['host.js']).prints(/sees undefined/);
+  });
+
   test('nor does the first value that the process enters, after an await', async ({ app, project }) => {
     const code = `
       const tenant = new (await import('node:async_hooks')).AsyncLocalStorage();

@@ -6,8 +6,14 @@ import type { Task } from './task.js';
 const NAME = 'YardmasterJob';
 const SCOPES_AT_A_TIME = 64;
 
-/** Made as the package loads, before any storage has a value. */
+/** Where Node keeps a resource's values: up to version 22, and from 24. */
+const STORES = new Set(['kResourceStore', 'context_frame']);
+
+/** The package may be loaded in the course of a request, and Node has no call that leaves every storage. */
 const emptyScope = new AsyncResource(NAME);
+for (const symbol of Object.getOwnPropertySymbols(emptyScope))
+  if (STORES.has(symbol.description ?? '')) Reflect.set(emptyScope, symbol, undefined);
+
 const unused: AsyncResource[] = [];
 
 /** The job that started the calling code. Tracing slows every promise, so it begins only after a crash. */
