@@ -2,7 +2,7 @@ import type { ServerConfig } from '../config/config.js';
 import type { RedisClock } from '../store/clock.js';
 import type { Notices } from '../store/notices.js';
 import type { StopRequest } from './child-programs.js';
-import type { ErrorBudget } from './error-budget.js';
+import type { MemoryBudget } from './memory-budget.js';
 import type { Morgue } from './morgue.js';
 import type { Observer } from './observer.js';
 import type { Overruns } from './overruns.js';
@@ -15,7 +15,7 @@ export interface ServerContext extends Runtime {
   readonly notices: Notices;
   readonly morgue: Morgue;
   readonly overruns: Overruns;
-  readonly errorBudget: ErrorBudget;
+  readonly memoryBudget: MemoryBudget;
   readonly stopRequest: StopRequest;
   readonly observers: Observer[];
 }

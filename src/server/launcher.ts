@@ -9,10 +9,10 @@ import type { Report } from './beat.js';
 import { Capsule } from './capsule.js';
 import { StopRequest } from './child-programs.js';
 import type { ServerContext } from './context.js';
-import { ErrorBudget } from './error-budget.js';
 import type { Extension, ExtensionFactory, Host } from './extension.js';
 import { Heartbeat } from './heartbeat.js';
 import { Housekeeping } from './housekeeping.js';
+import { MemoryBudget } from './memory-budget.js';
 import { Morgue } from './morgue.js';
 import { Overruns } from './overruns.js';
 import { describeProcess } from './profile.js';
@@ -68,7 +68,7 @@ export class Launcher implements Server, Host {
       notices: new Notices(runtime.subscriber),
       morgue: new Morgue(runtime, settings),
       overruns: new Overruns(slots, () => this.#followOverruns()),
-      errorBudget: new ErrorBudget(runtime.connection),
+      memoryBudget: new MemoryBudget(runtime.connection),
       stopRequest: new StopRequest(),
       observers: [],
       members: { ...runtime.members },
@@ -209,6 +209,7 @@ export class Launcher implements Server, Host {
     clearInterval(this.#trimTimer);
     this.#rejoinPause.stop();
     this.#housekeeping.stop();
+    this.context.memoryBudget.stop();
     this.context.notices.close();
     for (const extension of this.extensions) extension.stop?.();
 

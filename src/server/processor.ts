@@ -122,7 +122,7 @@ export class Processor implements Slot {
       return void fetch.settle(task.ticket, TO_HEAD);
 
     const judged = await this.#judge(task, thrown);
-    const verdict = judged && (await context.errorBudget.fit(task.stored, judged, context.clock.now()));
+    const verdict = judged && (await context.memoryBudget.fit(task.stored, judged, context.clock.now()));
     if (verdict) conclude(this.capsule, task, verdict, this.startedAt, performance.now() - this.startedAt);
   }
 

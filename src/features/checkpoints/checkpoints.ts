@@ -18,6 +18,10 @@ export const checkpoints: ExtensionFactory = (host) => ({
 async function checkpoint(host: Host, job: RunningJob, cursor: string): Promise<void> {
   const [{ fetch }, processor, task] = findRun(host, job);
   const { ticket } = task;
+  if (!host.context.memoryBudget.admits(cursor) && cursor.length > formerCursor(task).length) {
+    job.signal.throwIfAborted();
+    throw noRoom();
+  }
   // Also for a job that has been aborted: its next run is spared that much.
   const settlement = fetch.settlementFor(ticket);
   settlement.amend(ticket, {
@@ -32,6 +36,10 @@ async function checkpoint(host: Host, job: RunningJob, cursor: string): Promise<
     processor.interrupt(task, handedBack(), () => fetch.settle(ticket, TO_HEAD));
   }
   job.signal.throwIfAborted();
+}
+
+function formerCursor({ ticket, stored }: Task): string {
+  return ticket.amendments?.cursor ?? JSON.stringify(stored.fields.cursor) ?? '';
 }
 
 function findRun({ capsules }: Host, job: RunningJob): [Capsule, Processor, Task] {
@@ -49,6 +57,13 @@ async function untilReopened(opened: Promise<void>, signal: AbortSignal): Promis
   const listening = new AbortController();
   await Promise.race([opened, once(signal, 'abort', { signal: listening.signal })]);
   listening.abort();
+}
+
+function noRoom(): YardmasterError {
+  return new YardmasterError(
+    'REDIS_REFUSED',
+    'Redis is full, so the checkpoint was not saved. Raise its maxmemory, or use a smaller cursor.',
+  );
 }
 
 function handedBack(): YardmasterError {

@@ -24,6 +24,7 @@ function hooks.errands.result(request, turn)
       -- A refused note that the job is waiting is out of date.
       redis.call("HDEL", failed_hooks, "result " .. news.jid)
     end
+    unstored_results[news.jid], news.unstored = news.unstored, nil
     local earlier = read_postponed_news(news.jid)
     if earlier or not pcall(record_news, news) then
       postpone(news, earlier)

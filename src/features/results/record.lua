@@ -9,6 +9,9 @@ local LARGEST_NOTICE = 16384
 
 local UNFINISHED = { waiting = true, running = true }
 
+-- By jid, the results that this script was given while Redis is full. Their records have an error instead.
+local unstored_results = {}
+
 local function record_key(jid)
   return own .. "result:" .. jid
 end
@@ -50,6 +53,9 @@ local function tell_waiters(jid)
       if not outcome then
         local state, result, failure = unpack(redis.call("HMGET", key, "state", "result", "error"))
         local fits = #(result or "") + #(failure or "") <= LARGEST_NOTICE
+        if state == "done" and unstored_results[jid] then
+          result, failure, fits = unstored_results[jid], nil, true
+        end
         outcome = cjson.encode({ jid, fits and { state = state, result = result or nil, error = failure or nil } or nil })
       end
       redis.pcall("PUBLISH", own .. "notices:" .. address, "ended " .. outcome)

@@ -1,6 +1,7 @@
 import type { Job } from '../../job/job.js';
 import type { ExtensionFactory } from '../../server/extension.js';
 import type { Intake } from '../../server/intake.js';
+import type { MemoryBudget } from '../../server/memory-budget.js';
 import type { Errand, Settlement } from '../../server/settlement.js';
 import { type Outcome, type Task, wrapRun } from '../../server/task.js';
 import { Coalescer } from '../../support/coalescer.js';
@@ -18,9 +19,18 @@ interface News {
   claim?: string;
   progress?: string;
   result?: string;
+  /** A result that Redis has no room for, and only passes on to those who are waiting. */
+  unstored?: string;
   error?: string;
   droppedAs?: string;
 }
+
+const NO_ROOM = describeError(
+  new YardmasterError(
+    'INVALID_RESULT',
+    'The job succeeded, but Redis was full, so its result was not stored.',
+  ),
+);
 
 /** Keeps the records of the jobs that have one, through the turns that settle them. */
 export const resultRecorder: ExtensionFactory = () => {
@@ -66,9 +76,13 @@ class Recorder {
     return this.intake.fetch.settlementFor(this.task.ticket);
   }
 
+  get #budget(): MemoryBudget {
+    return this.intake.context.memoryBudget;
+  }
+
   progress(json: string): void {
     this.#progress ??= new Coalescer((latest) => {
-      if (!this.#isOver) this.#newsIn(this.#settlement).progress = latest;
+      if (!this.#isOver && this.#budget.admits(latest)) this.#newsIn(this.#settlement).progress = latest;
     });
     this.#progress.push(json);
   }
@@ -90,6 +104,11 @@ class Recorder {
     this.#isOver = true;
     const failure = returned?.problem ? this.#unkept(returned.problem) : error;
     const news = { result: returned?.json, error: failure && describeError(failure), droppedAs };
+    if (news.error) this.#budget.spend(news.error.length);
+    if (news.result && !this.#budget.admits(news.result)) {
+      Object.assign(news, { result: undefined, unstored: news.result, error: NO_ROOM });
+      this.task.job.log.warn('Redis is full, so the result goes only to those who are waiting for it');
+    }
     // Redis may have lost the start, and still have the error of the attempt before.
     const { attempt } = this.task.job;
     Object.assign(this.#newsIn(settlement), news, attempt > 1 && !droppedAs && { attempt });
