@@ -4,6 +4,8 @@ import { formatDuration } from '../support/duration.js';
 import trimDead from './lua/trim-dead.lua.js';
 import type { Runtime } from './runtime.js';
 
+type Trimmed = [tooOld: number, tooMany: number, hasMore: 1 | null];
+
 /** What follows a death: the dead set is held to its limits, and the handlers are told. */
 export class Morgue {
   #trimming: Promise<void> = Promise.resolve();
@@ -38,14 +40,17 @@ export class Morgue {
   async #trimInSlices(): Promise<void> {
     const { connection, log } = this.runtime;
     const { deadMaxJobs, deadTimeout } = this.settings;
-    for (;;) {
-      const [tooOld, tooMany] = await connection.run<[number, number]>(trimDead, [deadMaxJobs, deadTimeout]);
-      if (tooOld + tooMany === 0) return;
+    let [tooOld, tooMany] = [0, 0];
+    try {
+      for (;;) {
+        const [old, surplus, hasMore] = await connection.run<Trimmed>(trimDead, [deadMaxJobs, deadTimeout]);
+        [tooOld, tooMany] = [tooOld + old, tooMany + surplus];
+        if (!hasMore) return;
+      }
+    } finally {
       const limits = `${deadMaxJobs} jobs and ${formatDuration(deadTimeout)}`;
-      log.warn(`Trimmed the oldest ${tooOld + tooMany} from the dead set, which keeps ${limits}`, {
-        tooOld,
-        tooMany,
-      });
+      const message = `Trimmed the oldest ${tooOld + tooMany} from the dead set, which keeps ${limits}`;
+      if (tooOld + tooMany > 0) log.warn(message, { tooOld, tooMany });
     }
   }
 }
