@@ -118,6 +118,7 @@ export class Launcher implements Server, Host {
 
     this.witness.start();
     notices.on('deleted', (jid) => overruns.release(({ job }) => job.jid === jid));
+    notices.on('housekeeping', () => this.#housekeeping.wake());
     notices.open();
     for (const extension of this.extensions) extension.start?.();
     for (const { name, concurrency, queues, fetch } of this.capsules) {

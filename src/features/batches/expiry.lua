@@ -1,6 +1,6 @@
 --#include progress.lua
 
--- Deletes a batch whose time has passed, unless Redis has refused one of its callbacks.
+-- Deletes a batch whose time has passed, unless one of its callbacks was refused or put off.
 function Batch:expire()
   for _, jid in ipairs(redis.call("HMGET", self.key, unpack(Batch.CALLBACKS))) do
     if jid and redis.call("HEXISTS", failed_hooks, "due_callback " .. jid) == 1 then

@@ -20,6 +20,10 @@ function hooks.finishes.due_callback(due, jid)
   keep_waiting({ jid, callback.ties }, delay)
 end
 
+function hooks.finish_bytes.due_callback(due)
+  return redis.call("HSTRLEN", Batch.key_of(due.batch), due.on .. ":job")
+end
+
 -- A hook enqueues the callback, so that if Redis refuses, a server reports it and tries again, whether it was a
 -- member's end, a seal or a cancel that brought the callback about.
 function Batch:call_back(name, counts, least_delay)

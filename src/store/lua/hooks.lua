@@ -1,6 +1,8 @@
 -- Where features join the core scripts. Each feature fills these in from a file of its own.
 --#include keys.lua
 --#include clock.lua
+--#include slice.lua
+--#include timers.lua
 
 local hooks = {
   -- The three steps of an enqueue, each by the name of a tie: function(tie, jid, job, queue, due, ties).
@@ -15,6 +17,9 @@ local hooks = {
   waits = {},
   -- By the name of a tie: function(tie, jid, ending), for a job that has left the system.
   finishes = {},
+  -- By the name of a tie: function(tie), the bytes of the stored job that its finish would enqueue. One that has any
+  -- is put off once the script has moved a slice.
+  finish_bytes = {},
   -- By name: function(request, turn), run once in a turn. What it returns goes to the server, when the turn ends.
   errands = {},
   -- By name: function(request, beat), run in a heartbeat, which may be repeated or skipped.
@@ -55,17 +60,35 @@ local function read_ties(text)
   return latest_ties
 end
 
--- The calls of hooks that failed, by the name of the tie and the jid, for housekeeping to report and repeat.
+-- The calls of hooks that failed or were put off, by the name of the tie and the jid, for housekeeping to make.
 local failed_hooks, has_failed_hooks = own .. "failed-hooks", nil
+local hook_bytes, has_put_off = 0, false
 
 local function error_text(failure)
   return type(failure) == "table" and failure.err or tostring(failure)
 end
 
-local function tell_one(event, name, tie, tied, detail)
+-- Returns whether the hook is done, and its error if it failed. With neither, this script has no time left for it.
+local function call_hook(event, name, tie, tied, detail)
+  if event == "finishes" and hooks.finish_bytes[name] then
+    local is_known, bytes = pcall(hooks.finish_bytes[name], tie)
+    if is_known and bytes > 0 and hook_bytes >= SLICE_BYTES then
+      return false
+    end
+    hook_bytes = hook_bytes + (is_known and bytes or 0)
+  end
   local is_done, failure = pcall(hooks[event][name], tie, tied[1], detail, tied[2])
+  return is_done, not is_done and error_text(failure) or nil
+end
+
+local function tell_one(event, name, tie, tied, detail)
+  local is_done, failure = call_hook(event, name, tie, tied, detail)
+  if not (is_done or failure or has_put_off) then
+    has_put_off = true
+    notify("housekeeping")
+  end
   if not is_done then
-    local call = { event = event, name = name, tied = tied, detail = detail, at = math.floor(now), error = error_text(failure) }
+    local call = { event = event, name = name, tied = tied, detail = detail, at = math.floor(now), error = failure }
     has_failed_hooks = redis.call("HSET", failed_hooks, name .. " " .. tied[1], cjson.encode(call)) + 1
   end
   has_failed_hooks = has_failed_hooks or redis.call("EXISTS", failed_hooks)
