@@ -186,3 +186,23 @@ test('a batch waits for the members that a job was adding when it lost Redis', a
   expect(await callback).toMatchObject({ total: 1201, succeeded: 1201, pending: 0 });
   expect(await redis.exists('yardmaster:staged')).toBe(0);
 });
+
+test.for([
+  { step: 'stage', number: 2, overdue: {} },
+  { step: 'stage', number: 3, overdue: { default: 2000, golf: 400 } },
+  { step: 'apply', number: 1, overdue: { default: 1000, golf: 400 } },
+])(
+  'with no server, the jobs that a client left at $step $number count as waiting if they will run',
+  async ({ step, number, overdue }, { newApp, proxy, redis, expect }) => {
+    const app = newApp({ redis: proxy.url });
+    const [Mail, Export] = [app.worker({ name: 'Mail' }), app.worker({ name: 'Export', queue: 'golf' })];
+    const Later = Export.set({ at: new Date('2100-01-01') });
+    app.enqueue(IDS.map((id) => (id < 2000 ? Mail : id < 2400 ? Export : Later).job(id))).catch(() => {});
+    await die(app, proxy, redis, step, number);
+
+    const { queues } = await newApp().admin.stats();
+    const waiting = queues.filter((queue) => queue.overdue !== 0 && !queue.isEstimate);
+    expect(Object.fromEntries(waiting.map((queue) => [queue.name, queue.overdue]))).toEqual(overdue);
+    for (const { oldestWait } of waiting) expect(oldestWait).toBeGreaterThan(0);
+  },
+);

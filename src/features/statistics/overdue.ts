@@ -11,6 +11,7 @@ import { readSpans, type Slice, type Span } from '../shelves/slice.js';
 import { type Depth, type Depths, EMPTY } from './depths.js';
 import openGatesScript from './lua/open-gates.lua.js';
 import overdueScript from './lua/overdue.lua.js';
+import stagedScript from './lua/staged.lua.js';
 
 /** The due jobs of a set are read in this many runs of neighbours, which have gaps between them if need be. */
 const [MOST_RUNS, RUN_LENGTH] = [100, 50];
@@ -20,7 +21,8 @@ const [SAMPLE_BYTES, RUN_BYTES] = [8 * 1024 * 1024, 128 * 1024];
 export interface Demand extends Depth {
   /**
    * Jobs that could run now but are not in the queue: due in the schedule or the retry set, at a gate that has room
-   * for them, or held by a server whose lease has ended. Null if there were too many to read, and a sample had none.
+   * for them, held by a server whose lease has ended, or in a large enqueue that its client left unfinished. Null if
+   * there were too many to read, and a sample had none.
    */
   readonly overdue: number | null;
   /** `overdue`, and its part in `oldestWait`, come from a sample. */
@@ -55,7 +57,11 @@ export async function readDemand(
 ): Promise<Map<string, Demand>> {
   const queues = new Map(workers.map(({ queue }) => [queue, NO_DEMAND]));
   for (const [name, depth] of depths.queues) queues.set(name, { ...NO_DEMAND, ...depth });
-  const findings = await Promise.all([outsideQueues(connection, workers), atOpenGates(connection, depths)]);
+  const findings = await Promise.all([
+    outsideQueues(connection, workers),
+    atOpenGates(connection, depths),
+    inGroups(connection),
+  ]);
   const unread: number[] = [];
   for (const { queue, jobs, wait, isEstimate } of findings.flat()) {
     if (queue === undefined) unread.push(wait);
@@ -88,6 +94,18 @@ function atOpenGates(connection: Connection, { queues }: Depths): Promise<Findin
     return { queue, jobs, wait, isEstimate: isEstimate === 1 };
   };
   return Promise.all([...queues].flatMap(([queue, { gated }]) => (gated > 0 ? count(queue) : [])));
+}
+
+type Runs = [queue: Buffer | null, jobs: number, wait: number, isEstimate: 1 | null][];
+
+async function inGroups(connection: Connection): Promise<Finding[]> {
+  const runs = await connection.run<Runs>(stagedScript, []);
+  return runs.map(([queue, jobs, wait, isEstimate]) => ({
+    queue: queue?.toString(),
+    jobs,
+    wait,
+    isEstimate: isEstimate === 1,
+  }));
 }
 
 type Claims = [queue: Buffer, jobs: number, wait: number][];
