@@ -191,25 +191,23 @@ describe("another program's key", () => {
       concurrency: { limit: 1 },
       perform: (_job, n) => done.push(n),
     });
-    const Fails = app.worker({ name: 'Fails', perform: () => Promise.reject(new Error('no')) });
-    const server = await app.start({ concurrency: 5 });
-    // After its first failure, a server has nothing to ask before it settles one.
-    await Fails.set({ retry: false }).performAsync();
-    await expect.poll(() => redis.get('stat:failed')).toBe('1');
-    await redis.set('retry', 'theirs');
+    const Locked = app.worker({ name: 'Locked', deduplicate: { until: 'executed' }, perform() {} });
+    await app.enqueue([Locked.job(), Limited.job(0)]);
+    // The turn that grants the permit then fails, as it frees the lock.
+    await redis.set('yardmaster:failed-hooks', 'theirs');
 
-    await app.enqueue([Fails.job(), Limited.job(0)]);
+    const server = await app.start({ concurrency: 5 });
     const tries = async () =>
       JSON.parse(await redis.hget(`yardmaster:process:${server.identity}`, 'failed:default'))?.try;
     await expect.poll(tries).toBeGreaterThanOrEqual(3);
-    await redis.del('retry');
+    await redis.del('yardmaster:failed-hooks');
     await Limited.performAsync(1);
 
     await expect.poll(() => done).toEqual([0, 1]);
     expect(said(logs, /WRONGTYPE.*Another program/)).not.toEqual([]);
     await server.stop();
-    expect(await leftovers(redis)).toEqual(['retry']);
-    expect(await redis.mget('stat:processed', 'stat:failed')).toEqual(['4', '2']);
+    expect(await leftovers(redis)).toEqual([]);
+    expect(await redis.get('stat:processed')).toBe('3');
   });
 
   test('in place of one queue keeps back no scheduled job of another', async ({ app, redis }) => {

@@ -1,5 +1,6 @@
 import { replaceMembers } from '../job/json-text.js';
 import type { Tied } from '../job/payload.js';
+import type { Deferred } from '../support/deferred.js';
 
 /** A claim as scripts return it: its name, and its jobs with null for those that are settled. */
 export type RawClaim = [name: Buffer, jobs: (Buffer | null)[]];
@@ -57,6 +58,8 @@ export interface Ticket {
   /** Its outcome is on its way to Redis, or there. */
   isSettled: boolean;
   onSettled: (() => void) | undefined;
+  /** Set if Redis has refused its move. Resolves to whether a later try made it. */
+  lateMove?: Deferred<boolean>;
 }
 
 /**

@@ -93,7 +93,7 @@ export class Fetch {
 
   /** Starts to claim under a new lease. */
   open(identity: string): void {
-    this.#ledger = new Ledger(this.context, identity, this.consumer.name);
+    this.#ledger = new Ledger(this.context, identity, this.consumer.name, () => this.checkSoon());
     this.#opening.resolve();
     this.#lead = 'work';
     this.#check();
@@ -160,7 +160,8 @@ export class Fetch {
 
   /** Resolves once Redis has been told everything. */
   async flush(): Promise<void> {
-    for (this.#check(); this.#turnInFlight; this.#check()) await this.#turnInFlight;
+    const pending = () => this.#turnInFlight ?? this.#ledger?.refused.pause;
+    for (this.#check(); pending(); this.#check()) await pending();
   }
 
   /** Waits out this pass of the event loop, so that the jobs which end in it share a turn. */
@@ -176,7 +177,9 @@ export class Fetch {
     if (!ledger || this.#turnInFlight) return;
     const { freeProcessors, isPaused, intake } = this.consumer;
     const wanted =
-      this.#isQuiet || isPaused ? 0 : this.pace.wanted(freeProcessors, this.#backlog.size + intake.size);
+      this.#isQuiet || isPaused || ledger.refused.isFull
+        ? 0
+        : this.pace.wanted(freeProcessors, this.#backlog.size + intake.size);
     const hasLead = wanted > 0 && this.#lead !== undefined;
     if (wanted > 0 && !hasLead) this.#bell.listen(this.consumer.queues.names);
     if (hasLead || this.#heard || !ledger.next.isEmpty) this.#turnInFlight = this.#turn(ledger, wanted);

@@ -177,7 +177,7 @@ export class Intake {
   }
 
   #bury(ticket: Ticket, error: YardmasterError): void {
-    this.context.morgue.admit(this.fetch.settle(ticket, { to: 'dead' }).receipt);
+    this.context.morgue.admit(this.fetch.settle(ticket, { to: 'dead' }).receiptFor(ticket));
     this.context.events.trouble(error);
   }
 }

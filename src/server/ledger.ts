@@ -1,12 +1,13 @@
 import { StoredJob } from '../job/payload.js';
-import type { RedisError } from '../store/redis-error.js';
+import { keyRefusal, type RedisError } from '../store/redis-error.js';
 import { DAY, SECOND } from '../support/duration.js';
 import { Sleeper } from '../support/sleeper.js';
 import { Claim, type RawClaim, type Ticket, TO_HEAD } from './claim.js';
 import type { ServerContext } from './context.js';
 import turnScript from './lua/turn.lua.js';
+import { RefusedMoves } from './refused-moves.js';
 import type { ServedQueues } from './served-queues.js';
-import { Settlement } from './settlement.js';
+import { Settlement, ticketName } from './settlement.js';
 
 export interface Request {
   wanted: number;
@@ -30,6 +31,10 @@ type Reply = [status: Buffer, lastTurn: number, claims: RawClaim[], record: Buff
 export class Ledger {
   /** How often Redis has turned out to have lost turns, or to have done only part of one. */
   rewinds = 0;
+  readonly refused = new RefusedMoves((moves) => {
+    for (const [ticket, move] of moves) this.owed.retry(ticket, move);
+    this.onOwed();
+  });
   /** What the next turns will tell, one each. All but the last are full. */
   readonly #owed = [new Settlement()];
   #telling: Settlement | undefined;
@@ -42,10 +47,15 @@ export class Ledger {
     private readonly context: ServerContext,
     readonly identity: string,
     private readonly capsule: string,
+    private readonly onOwed: () => void,
   ) {}
 
   get isSquare(): boolean {
-    return !this.#owed.some(({ hasOutcomes }) => hasOutcomes) && !this.#telling?.hasOutcomes;
+    return (
+      !this.#owed.some(({ hasOutcomes }) => hasOutcomes) &&
+      !this.#telling?.hasOutcomes &&
+      this.refused.isEmpty
+    );
   }
 
   get postponed(): Ticket[] {
@@ -88,8 +98,9 @@ export class Ledger {
         this.rewinds++;
         continue;
       }
+      const { time, answers, refused } = JSON.parse(reply[3].toString());
+      if (refused || !this.refused.isEmpty) this.#followMoves(settlement, refused ?? {});
       for (const closed of settlement.acknowledge()) this.#claims.delete(closed.name);
-      const { time, answers } = JSON.parse(reply[3].toString());
       for (const claim of claims)
         this.#claims.set(claim.name, Object.assign(claim, { time: Number(time), holder: this }));
       this.#telling = undefined;
@@ -103,9 +114,32 @@ export class Ledger {
   close(): void {
     this.#isClosed = true;
     this.#sleeper.stop();
+    this.refused.close();
     this.#claims.clear();
     this.#telling?.discard();
     for (const settlement of this.#owed) settlement.discard();
+  }
+
+  /** `errors` has the moves that Redis refused, by the name of the ticket. */
+  #followMoves(settlement: Settlement, errors: Record<string, string>): void {
+    const { connection, events, log } = this.context;
+    const wasFull = this.refused.isFull;
+    for (const [ticket, move] of settlement.moves) {
+      const error = errors[ticketName(ticket)];
+      if (error === undefined) {
+        this.refused.remove(ticket);
+        continue;
+      }
+      settlement.keep(ticket);
+      this.refused.add(ticket, move);
+      const isQueue = move.to === 'head' || move.to === 'tail';
+      const key = connection.prefix + (isQueue ? `queue:${move.queue ?? ticket.claim.queue}` : move.to);
+      events.trouble(keyRefusal(key, error, 'Jobs on their way there stay claimed until it can be used.'));
+    }
+    if (this.refused.isFull && !wasFull)
+      log.error('Taking no more jobs, as Redis refuses to move too many that have ended', {
+        capsule: this.capsule,
+      });
   }
 
   async #send(

@@ -25,7 +25,7 @@ export function conclude(
   }
   if (verdict?.isForCrashes && verdict.error) {
     job.log.error(verdict.error.message);
-    return context.morgue.admit(settlement.receipt, { job, error: verdict.error });
+    return context.morgue.admit(settlement.receiptFor(ticket), { job, error: verdict.error });
   }
 
   settlement.processed++;
@@ -39,7 +39,7 @@ export function conclude(
   settlement.failed++;
   logFailure(job, move, error, runTime);
   context.events.announce('error', error, { job });
-  if (move.to !== 'retry') context.morgue.admit(settlement.receipt, { job, error });
+  if (move.to !== 'retry') context.morgue.admit(settlement.receiptFor(ticket), { job, error });
 }
 
 export function logFailure(job: Job, move: Move, error: Error, runTime: number): void {

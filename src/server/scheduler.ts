@@ -1,5 +1,6 @@
 import { StoredJob } from '../job/payload.js';
 import { DEFAULT_QUEUE } from '../routing/queues.js';
+import { keyRefusal } from '../store/redis-error.js';
 import type { Argument } from '../store/script.js';
 import { SECOND } from '../support/duration.js';
 import { Sleeper } from '../support/sleeper.js';
@@ -12,7 +13,7 @@ const LONGEST_SLEEP = SECOND;
 const SHORTEST_SLEEP = 5;
 
 type Due = [set: Buffer, jobs: Buffer[]][];
-type Reply = [now: number, wait: number, due: Due];
+type Reply = [now: number, wait: number, due: Due, failures: [set: Buffer, error: Buffer][]];
 
 /** Moves jobs from the schedule and retry sets to their queues. It sleeps until the next one is due. */
 export class Scheduler {
@@ -31,7 +32,9 @@ export class Scheduler {
     let pause: number;
     do {
       try {
-        const [now, wait, due] = await connection.run<Reply>(promote, [this.#id, ...moves]);
+        const [now, wait, due, failures] = await connection.run<Reply>(promote, [this.#id, ...moves]);
+        for (const [set, error] of failures)
+          events.trouble(keyRefusal(connection.prefix + set, String(error), 'No job in it can fall due.'));
         moves = due.flatMap(([set, jobs]) => jobs.flatMap((job) => [set, job, ...this.#nextPlace(job, now)]));
         pause =
           moves.length > 0

@@ -23,8 +23,8 @@ export class Settlement {
   size = 0;
   /** The name of the ticket that is now on trial, or '' for none. */
   trial: string | undefined;
+  readonly moves: [Ticket, Move][] = [];
   readonly #indexes = new Map<Claim, number[]>();
-  readonly #moves: [Ticket, Move][] = [];
   readonly #endings: [Tied, ending: string][] = [];
   /** Whether each is still claimed. */
   readonly #amended = new Map<Ticket, boolean>();
@@ -52,13 +52,18 @@ export class Settlement {
 
   /** The jobs that are to run again after a wait. */
   get postponed(): Ticket[] {
-    return this.#moves.flatMap(([ticket, { delay }]) => (delay === undefined ? [] : ticket));
+    return this.moves.flatMap(([ticket, { delay }]) => (delay === undefined ? [] : ticket));
   }
 
   /** Resolves to true once Redis has this settlement, and to false if it never will. */
   get receipt(): Promise<boolean> {
     this.#receipt ??= deferred();
     return this.#receipt.promise;
+  }
+
+  /** The same for one job's outcome, which takes longer if Redis refuses its move. */
+  async receiptFor(ticket: Ticket): Promise<boolean> {
+    return (await this.receipt) && (ticket.lateMove?.promise ?? true);
   }
 
   /** The job has succeeded, or goes on as `move` says. */
@@ -68,7 +73,17 @@ export class Settlement {
       if (ticket.tied) this.#endings.push([ticket.tied, move?.to ?? 'done']);
       return;
     }
-    this.#moves.push([ticket, move]);
+    this.#move(ticket, move);
+  }
+
+  /** Asks again for a move that Redis refused. */
+  retry(ticket: Ticket, move: Move): void {
+    this.#release(ticket);
+    this.#move(ticket, move);
+  }
+
+  #move(ticket: Ticket, move: Move): void {
+    this.moves.push([ticket, move]);
     // Jobs that go back together keep their order only within one turn.
     if (move.to !== 'head') this.size += move.json?.length ?? ticket.bytes.length;
   }
@@ -81,12 +96,16 @@ export class Settlement {
     if (ticket.isSettled) return false;
     ticket.isSettled = true;
     ticket.onSettled?.();
+    this.#release(ticket);
+    return true;
+  }
+
+  #release(ticket: Ticket): void {
     const { claim, index } = ticket;
     if (ticket.amendments) this.#amended.set(ticket, false);
     const indexes = this.#indexes.get(claim);
     if (indexes) indexes.push(index);
     else this.#indexes.set(claim, [index]);
-    return true;
   }
 
   /** Changes a running job for its later runs, whichever way it comes to have one. */
@@ -115,7 +134,7 @@ export class Settlement {
         const request = errand.request();
         return { name, request, skipIf: errand.skipIf?.(request as never) };
       }),
-      moves: encodeMoves(this.#moves, edits),
+      moves: encodeMoves(this.moves, edits),
       amendments: Array.from(this.#amended, ([ticket, isClaimed]) => [
         ticketName(ticket),
         isClaimed && JSON.stringify(ticket.amendments),
@@ -127,6 +146,12 @@ export class Settlement {
       failed: this.failed,
       trial: this.trial,
     };
+  }
+
+  /** Redis has refused this job's move, and keeps the job in its claim. */
+  keep({ claim, index }: Ticket): void {
+    const indexes = this.#indexes.get(claim) ?? [];
+    indexes.splice(indexes.indexOf(index), 1);
   }
 
   /** Redis has it. Returns the claims that it closed. */

@@ -18,7 +18,7 @@ export const unknownWorkers: Screen = {
     const settlement = intake.turnAway(task, move);
     if (move.to === 'dead') {
       job.log.warn('Went to the dead set, as no server has known its worker for a week');
-      morgue.admit(settlement.receipt, { job, error });
+      morgue.admit(settlement.receiptFor(task.ticket), { job, error });
     } else {
       events.trouble(error);
     }

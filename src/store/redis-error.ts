@@ -55,11 +55,22 @@ export function isUnknownHost({ code }: NodeJS.ErrnoException): boolean {
   return code === 'ENOTFOUND' || code === 'EAI_AGAIN';
 }
 
+/** Redis refused to use `key`, for work that is tried again. */
+export function keyRefusal(key: string, cause: string, consequence: string): RedisError {
+  const remedy = remedyFor(cause) ?? '';
+  const message = `Redis refused to use the key "${key}": ${cause.replace(/[.\s]+$/, '')}. ${consequence} ${remedy}`;
+  return new RedisError('REDIS_REFUSED', message.trimEnd());
+}
+
+function remedyFor(cause: string): string | undefined {
+  return REMEDIES.find(([pattern]) => pattern.test(cause))?.[1];
+}
+
 export function refusal(error: Error, where: string): RedisError {
   if (error instanceof RedisError) return error;
   // Redis repeats the arguments of a command that it does not know.
   const cause = error.message.replace(/,? with args beginning with.*/s, '').replace(/[.\s]+$/, '');
-  const remedy = REMEDIES.find(([pattern]) => pattern.test(cause))?.[1];
+  const remedy = remedyFor(cause);
   const message = `Redis at ${where} cannot be used: ${cause}.${remedy ? ` ${remedy}` : ''}`;
   return new RedisError('REDIS_REFUSED', message);
 }

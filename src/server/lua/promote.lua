@@ -3,7 +3,8 @@
 -- After the caller's identity come four arguments a job: its set, its bytes, its queue ("" for the dead
 -- set) and its new bytes. Routing needs the workers' definitions, which is why this takes two calls.
 -- New bytes that stop at a colon are to be completed with the time at which the job was due.
--- Returns the time, the milliseconds until there is more to do (-1 for never), and due jobs by set.
+-- Returns the time, the milliseconds until there is more to do (-1 for never), due jobs by set, and the errors of
+-- the sets that cannot be read.
 --#include ../../store/lua/audit.lua
 --#include ../../store/lua/place.lua
 --#include ../../store/lua/slice.lua
@@ -40,24 +41,30 @@ if first_failure then
   error(first_failure, 0)
 end
 
-local wait, due = math.huge, {}
+local wait, due, readable, failures = math.huge, {}, {}, {}
 for _, name in ipairs(SETS) do
-  local score = redis.call("ZRANGE", prefix .. name, 0, 0, "WITHSCORES")[2]
-  wait = math.min(wait, score and score * 1000 - now or wait)
+  -- Another program's key in place of one set must not keep back the jobs of the other.
+  local first = redis.pcall("ZRANGE", prefix .. name, 0, 0, "WITHSCORES")
+  if first.err then
+    failures[#failures + 1] = { name, first.err }
+  else
+    readable[#readable + 1] = name
+    wait = math.min(wait, first[2] and first[2] * 1000 - now or wait)
+  end
 end
 
 if wait > 0 then
-  return { now, wait < 2 ^ 31 and math.ceil(wait) or -1, due }
+  return { now, wait < 2 ^ 31 and math.ceil(wait) or -1, due, failures }
 elseif (redis.call("GET", reservation) or identity) ~= identity then
-  return { now, RESERVED_MS, due }
+  return { now, RESERVED_MS, due, failures }
 end
 
 redis.call("SET", reservation, identity, "PX", RESERVED_MS)
-for i, name in ipairs(SETS) do
+for i, name in ipairs(readable) do
   local count = redis.call("ZCOUNT", prefix .. name, "-inf", seconds(now))
   local jobs = read_slice(math.min(count, MOST_JOBS), SLICE_BYTES / #SETS, function(index)
     return redis.call("ZRANGE", prefix .. name, index, index)[1]
   end)
   due[i] = { name, jobs }
 end
-return { now, 0, due }
+return { now, 0, due, failures }

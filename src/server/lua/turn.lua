@@ -4,7 +4,8 @@
 --   "drained" or "more"  as the queues are now empty or not, with this turn's claims. So does a resend.
 --   "rewound"            Redis has lost turns, and nothing was done: the last it knows, and all its claims.
 --   "refused"            the turn is stale, or the process has been recovered.
--- A turn that fails, say on another program's key, notes how far it got. Its next try goes on from there.
+-- A job whose move fails, say on another program's key, stays claimed, and the record has the error under "refused".
+-- A turn that fails in any other way notes how far it got. Its next try goes on from there.
 --#include take.lua
 --#include ../../features/turn-hooks.lua
 
@@ -24,33 +25,53 @@ local function read_claims(names)
   return claims
 end
 
-local function settle_finished()
+-- Returns the errors of the moves that failed, by ticket, and the claims that those jobs are in. Nothing if none did.
+local function make_moves()
+  local refused, kept
   for _, order in ipairs(settlement.moves) do
-    move(identity, order, order.edited and ARGV[LAST_FIXED_ARGUMENT + order.edited])
+    local is_done, failure = pcall(move, identity, order, order.edited and ARGV[LAST_FIXED_ARGUMENT + order.edited])
+    if not is_done then
+      refused, kept = refused or {}, kept or {}
+      refused[order.claim .. " " .. order.index], kept[order.claim] = error_text(failure), true
+    end
   end
+  return refused, kept
+end
+
+local function settle_finished(refused, kept)
   for _, ending in ipairs(settlement.endings) do
     finish(unpack(ending))
   end
   for _, entry in ipairs(settlement.settled) do
     local claim, indexes = unpack(entry)
     for _, index in ipairs(indexes) do
-      settle(identity, claim, index)
+      if not (refused and refused[claim .. " " .. index]) then
+        settle(identity, claim, index)
+      end
     end
   end
   for _, claim in ipairs(settlement.closed) do
-    close_claim(identity, claim)
+    if kept and kept[claim] then
+      for index = 0, redis.call("LLEN", claim_key(identity, claim)) - 1 do
+        if not refused[claim .. " " .. index] then
+          settle(identity, claim, index)
+        end
+      end
+    else
+      close_claim(identity, claim)
+    end
   end
   if settlement.trial then
     redis.call("HSET", process, "trial", settlement.trial)
   end
 end
 
-local function amend_running()
+local function amend_running(refused)
   for _, entry in ipairs(settlement.amendments) do
     local ticket, amendments = unpack(entry)
     if amendments then
       redis.call("HSET", process, amendments_field(ticket), amendments)
-    else
+    elseif not (refused and refused[ticket]) then
       redis.call("HDEL", process, amendments_field(ticket))
     end
   end
@@ -102,9 +123,10 @@ local function take_turn()
     progress.errands = i
   end
   if not progress.isSettled then
-    amend_running()
-    settle_finished()
-    progress.isSettled = true
+    local refused, kept = make_moves()
+    amend_running(refused)
+    settle_finished(refused, kept)
+    record.refused, progress.isSettled = refused, true
   end
   -- A later try claims nothing: the errands that claims rely on do not run again.
   if turn.queues and not progress.try then
