@@ -30,6 +30,7 @@ export type Echo =
       signal?: string;
       expired: string;
       needsHousekeeping: boolean;
+      listingError?: string;
       answers: Answers;
     };
 

@@ -1,6 +1,7 @@
 import { hostname } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { newJid } from '../job/jid.js';
+import { keyRefusal } from '../store/redis-error.js';
 import { formatDuration, SECOND } from '../support/duration.js';
 import { beat, type Echo, type Report } from './beat.js';
 import type { ServerContext } from './context.js';
@@ -123,7 +124,12 @@ export class Heartbeat {
     if (this.#isStopped || identity !== this.identity) return;
     if (echo.recovered) return this.owner.onLeaseLost(identity);
     this.#epoch = echo.epoch;
-    this.context.clock.set(echo.now);
+    const { clock, config, events } = this.context;
+    clock.set(echo.now);
+    if (echo.listingError) {
+      const consequence = 'Until it can be used, operators do not see the jobs in queues.';
+      events.trouble(keyRefusal(`${config.prefix}queues`, echo.listingError, consequence));
+    }
     this.owner.onBeat(echo);
   }
 }

@@ -228,5 +228,5 @@ test.concurrent('counters, lists of names and bells of the wrong type stop nothi
 
   await expect.poll(() => attempts).toEqual([1, 2]);
   await app.close();
-  expect(await leftovers(redis)).toEqual(['processes']);
+  expect((await leftovers(redis)).sort()).toEqual(['processes', 'yardmaster:unlisted']);
 });

@@ -111,3 +111,19 @@ test.for([
   await expect.poll(() => done).toEqual(['due']);
   expect(saying(logs, new RegExp(`"${broken}".*WRONGTYPE`))).not.toEqual([]);
 });
+
+test('a queue that could not be listed is reported, and listed when the key has gone', async ({
+  app,
+  logs,
+  redis,
+}) => {
+  await redis.set('queues', 'theirs');
+  const jid = await app.worker({ name: 'Mail', queue: 'unserved' }).performAsync();
+  await app.start({ queues: ['default'], lease: '1s' });
+  await expect.poll(() => saying(logs, /"queues".*WRONGTYPE/)).not.toEqual([]);
+  await redis.del('queues');
+
+  await expect.poll(async () => (await app.admin.jobs({})).jobs).toMatchObject([{ jid }]);
+  await app.close();
+  expect(await leftovers(redis)).toEqual(['queue:unserved']);
+});

@@ -1,15 +1,16 @@
 #!lua flags=allow-oom
 -- Renews a process's lease, or grants its first, and writes what Sidekiq's tools show of it.
 -- Returns JSON: { recovered } alone, or the time, the epoch, a waiting signal, processes to recover,
--- whether housekeeping is due, and the errands' answers.
+-- whether housekeeping is due, the error if queues cannot be listed, and the errands' answers.
 --#include process.lua
+--#include ../../store/lua/bell.lua
 --#include ../../store/lua/expiry.lua
 --#include ../../store/lua/hooks.lua
 --#include ../../features/beat-hooks.lua
 
 -- Sidekiq's.
 local PROFILE_SECONDS = 60
-local MOST_RECOVERIES = 20
+local MOST_RECOVERIES, MOST_QUEUES = 20, 500
 -- How long Redis remembers that a process which was taken for dead had not crashed.
 local SURVIVAL_MS = 30 * 86400 * 1000
 
@@ -50,6 +51,13 @@ local function write_profile()
   redis.call("SADD", prefix .. "processes", identity)
 end
 
+local function list_queues()
+  for _, queue in ipairs(redis.call("SRANDMEMBER", unlisted_queues, MOST_QUEUES)) do
+    redis.call("SADD", prefix .. "queues", queue)
+    redis.call("SREM", unlisted_queues, queue)
+  end
+end
+
 if beat.joining then
   redis.call("HSET", process, "lease", beat.lease)
   if beat.joining ~= "" then
@@ -79,11 +87,15 @@ end
 redis.call("SET", own .. "epoch", seconds(now), "NX")
 redis.call("SET", own .. "format", beat.format, "NX")
 
+local has_postponed_work = redis.call("EXISTS", failed_hooks, unlisted_queues) > 0
+local listing_failure = has_postponed_work and select(2, pcall(list_queues))
+
 return cjson.encode({
   now = math.floor(now),
   answers = answers,
   epoch = redis.call("GET", own .. "epoch"),
-  needsHousekeeping = redis.call("ZCOUNT", expiries, "-inf", now) + redis.call("EXISTS", failed_hooks) > 0,
+  needsHousekeeping = redis.call("ZCOUNT", expiries, "-inf", now) > 0 or has_postponed_work,
+  listingError = listing_failure and error_text(listing_failure) or nil,
   signal = redis.call("RPOP", profile .. "-signals") or nil,
   expired = table.concat(redis.call("ZRANGE", leases, "-inf", now - 1, "BYSCORE", "LIMIT", 0, MOST_RECOVERIES), " "),
 })

@@ -12,8 +12,13 @@ local function ring(queue)
   end
 end
 
+-- The queues that Sidekiq's set refused, for a beat to list later. It does not exist as a rule.
+local unlisted_queues = own .. "unlisted"
+
 -- Lists a queue that was given jobs, for Sidekiq's tools and ours, and wakes a capsule for it.
 local function announce(queue)
-  redis.pcall("SADD", prefix .. "queues", queue)
+  if type(redis.pcall("SADD", prefix .. "queues", queue)) == "table" then
+    redis.pcall("SADD", unlisted_queues, queue)
+  end
   ring(queue)
 end
