@@ -4,6 +4,7 @@ import { DAY, SECOND } from '../support/duration.js';
 import { Sleeper } from '../support/sleeper.js';
 import { Claim, type RawClaim, type Ticket, TO_HEAD } from './claim.js';
 import type { ServerContext } from './context.js';
+import readClaim from './lua/read-claim.lua.js';
 import turnScript from './lua/turn.lua.js';
 import { RefusedMoves } from './refused-moves.js';
 import type { ServedQueues } from './served-queues.js';
@@ -22,7 +23,8 @@ export interface Answer {
   isDrained: boolean;
 }
 
-type Reply = [status: Buffer, lastTurn: number, claims: RawClaim[], record: Buffer];
+type ClaimLength = [name: Buffer, length: number];
+type Reply = [status: Buffer, lastTurn: number, claims: RawClaim[] | ClaimLength[], record: Buffer];
 
 /**
  * A capsule's account with Redis under one lease: the claims that it holds, and the outcomes that it owes.
@@ -90,14 +92,16 @@ export class Ledger {
     for (let previous = this.#number; ; ) {
       const reply = await this.#send(previous, ++this.#number, request, settlement);
       if (!reply || this.#isClosed) return undefined;
-      const [status, claims] = [reply[0].toString(), reply[2].map((raw) => new Claim(raw))];
+      const status = reply[0].toString();
       if (status === 'refused') return undefined;
       if (status === 'rewound') {
-        for (const claim of claims) if (claim.capsule === this.capsule) this.#returnUnheld(claim);
+        await this.#returnUnheld(reply[2] as ClaimLength[]);
+        if (this.#isClosed) return undefined;
         previous = reply[1];
         this.rewinds++;
         continue;
       }
+      const claims = (reply[2] as RawClaim[]).map((raw) => new Claim(raw));
       const { time, answers, refused } = JSON.parse(reply[3].toString());
       if (refused || !this.refused.isEmpty) this.#followMoves(settlement, refused ?? {});
       for (const closed of settlement.acknowledge()) this.#claims.delete(closed.name);
@@ -177,17 +181,48 @@ export class Ledger {
    * Redis has lost recent writes, as in a failover, and lists jobs here whose outcomes it had acknowledged.
    * Those outcomes are gone, so the jobs go back to their queues.
    */
-  #returnUnheld(listed: Claim): void {
-    const claim = this.#claims.get(listed.name) ?? new Claim([Buffer.from(listed.name), []]);
-    for (const ticket of listed.tickets) {
-      const { index, bytes } = ticket;
-      if (claim.jobs[index]) continue;
+  async #returnUnheld(listed: ClaimLength[]): Promise<void> {
+    const unheld: Ticket[] = [];
+    for (const [name, length] of listed) {
+      const claim = this.#claims.get(name.toString()) ?? new Claim([name, []]);
+      if (claim.capsule !== this.capsule) continue;
+      const indexes = Array.from({ length }, (_, index) => index).filter((index) => !claim.jobs[index]);
+      for (const ticket of new Claim([name, await this.#read(claim, indexes)]).tickets)
+        unheld.push({ ...ticket, claim });
+    }
+    if (this.#isClosed) return;
+    // Newest first, as they may take several turns, and the oldest must end up at the head.
+    for (const ticket of unheld.reverse()) {
+      const { claim, index, bytes } = ticket;
       claim.jobs[index] = bytes;
       claim.unsettled++;
       this.#claims.set(claim.name, claim);
       const job = StoredJob.skim(bytes);
-      this.owed.add({ ...ticket, claim, tied: job instanceof StoredJob ? job.tied : undefined }, TO_HEAD);
+      ticket.tied = job instanceof StoredJob ? job.tied : undefined;
+      const settlement = this.owed;
+      settlement.add(ticket, TO_HEAD);
+      settlement.size += bytes.length;
     }
+  }
+
+  /** The jobs that Redis has at these indexes of a claim, each at its index. Any may be huge, so it reads slices. */
+  async #read({ name }: Claim, indexes: number[]): Promise<RawClaim[1]> {
+    const { connection, events } = this.context;
+    const jobs: RawClaim[1] = [];
+    while (indexes.length > 0 && !this.#isClosed) {
+      try {
+        const slice = await connection.run<RawClaim[1]>(readClaim, [
+          this.identity,
+          name,
+          JSON.stringify(indexes),
+        ]);
+        for (const job of slice) jobs[indexes.shift() as number] = job;
+      } catch (error) {
+        events.trouble(error);
+        await this.#sleeper.sleep(SECOND);
+      }
+    }
+    return jobs;
   }
 }
 

@@ -230,3 +230,37 @@ test.concurrent('counters, lists of names and bells of the wrong type stop nothi
   await app.close();
   expect((await leftovers(redis)).sort()).toEqual(['processes', 'yardmaster:unlisted']);
 });
+
+test.concurrent('after Redis goes back in time, no call reads or returns many large jobs', async ({
+  newApp,
+  proxy,
+  redis,
+  redisServer,
+  expect,
+}) => {
+  const LARGE = 'x'.repeat(2 ** 21);
+  const app = newApp({ redis: proxy.url });
+  const [runs, gates] = [[], range(6).map(latch)];
+  const Gated = app.worker({ name: 'Gated', perform: (_job, id) => runs.push(id) && gates[id] });
+  for (const id of range(6)) await Gated.performAsync(id, LARGE);
+  await app.start({ concurrency: 6 });
+  await expect.poll(() => runs).toHaveLength(6);
+  await redis.save();
+  for (const id of range(3)) gates[id].open();
+  await expect.poll(() => redis.get('stat:processed')).toBe('3');
+
+  let mostJobs = 0;
+  proxy.on('reply', ({ reply }) => {
+    mostJobs = Math.max(mostJobs, Math.floor(String(reply).length / LARGE.length));
+  });
+  await redisServer.stop('SIGKILL');
+  await redisServer.start();
+  await expect.poll(() => runs.length).toBe(9);
+  for (const gate of gates) gate.open();
+
+  await expect.poll(() => redis.get('stat:processed')).toBe('6');
+  await app.close();
+  expect(runs.toSorted()).toEqual([0, 0, 1, 1, 2, 2, 3, 4, 5]);
+  expect(mostJobs).toBe(1);
+  expect(await leftovers(redis)).toEqual([]);
+});

@@ -2,7 +2,7 @@
 -- One turn of a capsule: runs its errands, settles the jobs that it has finished, and claims more.
 -- Returns a word, a number, a list of claims, and the turn's record, which has the errands' answers:
 --   "drained" or "more"  as the queues are now empty or not, with this turn's claims. So does a resend.
---   "rewound"            Redis has lost turns, and nothing was done: the last it knows, and all its claims.
+--   "rewound"            Redis has lost turns, and nothing was done: the last it knows, and each claim's name and length.
 --   "refused"            the turn is stale, or the process has been recovered.
 -- A job whose move fails, say on another program's key, stays claimed, and the record has the error under "refused".
 -- A turn that fails in any other way notes how far it got. Its next try goes on from there.
@@ -105,7 +105,11 @@ elseif last_number == turn.number then
   local record = string.match(last_record, " (.*)")
   return { "more", last_number, read_claims(cjson.decode(record).claims), record }
 elseif last_number ~= turn.previous then
-  return { "rewound", last_number, read_claims(redis.call("ZRANGE", claims_key(identity), 0, -1)) }
+  local lengths = {}
+  for i, name in ipairs(redis.call("ZRANGE", claims_key(identity), 0, -1)) do
+    lengths[i] = { name, redis.call("LLEN", claim_key(identity, name)) }
+  end
+  return { "rewound", last_number, lengths }
 end
 
 local progress = last_failure and cjson.decode(last_failure)
