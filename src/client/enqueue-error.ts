@@ -4,7 +4,10 @@ import { YardmasterError } from '../support/errors.js';
 
 /** Redis was away or refused the jobs. `cause` says which. */
 export class EnqueueError extends YardmasterError {
-  /** `'no'`: the job is not in Redis and never will be. `'maybe'`: it was sent, but no answer came. */
+  /**
+   * `'no'`: the job is not in Redis and never will be. `'maybe'`: it was sent, and no answer came or the call
+   * failed partway.
+   */
   readonly written: 'no' | 'maybe';
 
   /** @internal */

@@ -26,7 +26,7 @@ const REMEDIES: [cause: RegExp, remedy: string][] = [
   [/^CROSSSLOT/, "On Redis Cluster the app's prefix needs a hash tag, like prefix: '{jobs}:'."],
   [
     /WRONGTYPE/,
-    "Another program uses one of Yardmaster's keys. Give the app a prefix, or a database of its own.",
+    "Another program uses one of Yardmaster's keys: run `yardmaster doctor` to find it. Give the app a prefix, or a database of its own.",
   ],
   [/DB index|SELECT is not allowed/, 'Check the database number.'],
   [/ENOTFOUND|EAI_AGAIN/, 'Check the host name.'],

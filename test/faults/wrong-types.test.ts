@@ -127,3 +127,22 @@ test('a queue that could not be listed is reported, and listed when the key has 
   await app.close();
   expect(await leftovers(redis)).toEqual(['queue:unserved']);
 });
+
+test.for(['queues', 'schedule', 'retry', 'dead', 'processes', 'queue:default', 'yardmaster:leases'])(
+  'the doctor names %s when it has the wrong type',
+  async (key, { newApp, redis }) => {
+    const app = newApp({ prefix: 'shop:' });
+    app.worker({ name: 'Mail' });
+    await redis.set(`shop:${key}`, 'theirs');
+
+    const { findings } = await app.admin.doctor();
+
+    expect(findings.filter(({ check }) => check === 'keys')).toMatchObject([
+      {
+        level: 'problem',
+        message: expect.stringContaining(`"shop:${key}" is a string`),
+        fix: expect.stringContaining('RENAME'),
+      },
+    ]);
+  },
+);

@@ -1,7 +1,8 @@
 import type { Runtime } from '../../server/runtime.js';
 import { RedisError } from '../../store/redis-error.js';
-import { type Finding, problem } from './finding.js';
+import { type Finding, problem, unknown } from './finding.js';
 import { examineFleet } from './fleet.js';
+import { examineKeys } from './keys.js';
 import { examineRedis } from './redis.js';
 
 /** What `doctor()` found. */
@@ -22,5 +23,10 @@ export async function doctor(runtime: Runtime): Promise<Diagnosis> {
 }
 
 async function examine(runtime: Runtime): Promise<Finding[]> {
-  return (await Promise.all([examineRedis(runtime.connection), examineFleet(runtime)])).flat();
+  const [redis, keys] = await Promise.all([examineRedis(runtime.connection), examineKeys(runtime)]);
+  const fleet = await examineFleet(runtime).catch((error: Error) => {
+    if (keys.every(({ level }) => level === 'ok') || !error.message.includes('WRONGTYPE')) throw error;
+    return [unknown('servers', 'Servers and jobs cannot be checked.', 'Put the keys right, and ask again.')];
+  });
+  return [...redis, ...keys, ...fleet];
 }

@@ -4,6 +4,7 @@ export type Check =
   | 'eviction'
   | 'persistence'
   | 'memory'
+  | 'keys'
   | 'servers'
   | 'queues'
   | 'workers'
