@@ -1,6 +1,5 @@
 -- What features add to every script in which a job may leave the system.
 --#include deduplication/free.lua
---#include rerun-bytes.lua
 --#include cron/follow.lua
 --#include batches/progress.lua
 --#include results/hooks.lua

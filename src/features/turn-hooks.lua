@@ -4,7 +4,6 @@ function define_feature(name)
     --#include cancellation/errand.lua
   elseif name == "lock" then
     --#include deduplication/start.lua
-    --#include rerun-bytes.lua
   elseif name == "result" then
     --#include results/errand.lua
   elseif name == "batch" then
