@@ -4,7 +4,7 @@
 --   nextAt    no other audit begins before this time
 --   checked   the marks up to this score were there at the last audit that held
 --#include ../../store/lua/audit.lua
---#include ../upgrade/state.lua
+--#include ../../server/lua/releases.lua
 --#include ../../store/lua/expiry.lua
 --#include ../../store/lua/hooks.lua
 

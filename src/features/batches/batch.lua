@@ -7,7 +7,7 @@
 --   lastDue                the latest time for which a member has been put off
 --   onSuccess              that callback's jid; likewise onComplete and onDeath
 --   onSuccess:job          the callback, until it is enqueued
---#include ../upgrade/state.lua
+--#include ../../store/lua/upgrade.lua
 --#include ../../store/lua/expiry.lua
 
 local Batch = {

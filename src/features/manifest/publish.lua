@@ -1,8 +1,8 @@
 #!lua flags=allow-oom
 -- Stores a manifest under its digest, or renews it, and forgets the oldest of too many.
 --#include keys.lua
---#include ../upgrade/state.lua
 --#include ../../store/lua/expiry.lua
+--#include ../../store/lua/upgrade.lua
 
 local KEPT_MS = 7 * 24 * 3600 * 1000
 local MOST_KEPT = 32

@@ -1,10 +1,11 @@
 #!lua flags=allow-oom
 -- One step of a scan that moves keys from their TTLs to the list of expiries, if an earlier release has been at work.
 -- Servers share the scan, and its pace. Takes the pause between steps, and returns whether to go on.
---#include state.lua
 --#include ../batches/batch.lua
 --#include ../manifest/keys.lua
+--#include ../../server/lua/releases.lua
 --#include ../../store/lua/scan.lua
+--#include ../../store/lua/upgrade.lua
 
 -- Not locks: the earlier release gives a rerun the TTL of its lock. Losing one only lets a twin through.
 local KINDS = { ["batch-of"] = true, cron = true, gate = true, result = true, starts = true, twin = true }
