@@ -14,7 +14,7 @@ export interface Report {
   /** The running jobs, for Sidekiq's Busy page. */
   work: Record<string, string>;
   /** What recovery should know, were the process to end now. See lua/process.lua. */
-  ifEnded: { left?: string; blame?: string };
+  ifEnded: { left?: string; blame?: string; overruns?: '1' };
   /** Requests for the Lua functions in `hooks.beat_errands`, by name. */
   errands: Record<string, unknown>;
 }

@@ -171,7 +171,8 @@ export class Suspects implements Screen {
     const isConclusive = !isLastChance || strikes === 0 || tried.every(({ isSettled }) => isSettled);
     if (isLastChance && isConclusive) {
       const endsAt = performance.now() + this.#timeLeft;
-      const isAlone = await this.#becomesIdle(strikes > 0 ? length / 2 : 0);
+      const isIdle = await this.#becomesIdle(strikes > 0 ? length / 2 : 0);
+      const isAlone = isIdle && this.host.context.overruns.size === 0;
       length = Math.min(length, isAlone ? endsAt - performance.now() : SHARED_TRIAL);
     }
 

@@ -25,9 +25,8 @@ export class Witness {
 
   get ifEnded(): Report['ifEnded'] {
     const { isQuiet, context } = this.host;
-    // A job that runs on has no claim, and may be the one that crashes.
-    const blame = this.#blameForExit ?? (context.overruns.size > 0 ? 'nobody' : undefined);
-    return { left: isQuiet ? '1' : undefined, blame };
+    const overruns = context.overruns.size > 0 ? '1' : undefined;
+    return { left: isQuiet ? '1' : undefined, blame: this.#blameForExit, overruns };
   }
 
   start(): void {
@@ -74,8 +73,8 @@ export class Witness {
   #findBlame(): Blame {
     const { capsules, context, suspects } = this.host;
     if (origin.value) return blameOn(origin.value.ticket, 'traced');
-    if (context.overruns.size > 0) return 'nobody';
     if (suspects.onTrial) return blameOn(suspects.onTrial, 'alone');
+    if (context.overruns.size > 0) return 'nobody';
     const [only, ...others] = capsules.flatMap(({ manager }) => manager.tasks);
     return only && others.length === 0 && !isTraced(only) ? blameOn(only.ticket, 'alone') : 'nobody';
   }

@@ -88,6 +88,20 @@ test.concurrent('the trial that can condemn a job waits for the jobs that are ru
   await expect.poll(() => events).toEqual(['busy', 'released', 'suspect']);
 });
 
+test.concurrent('a trial counts on a server where a job runs on', async ({ fleet, redis, app, expect }) => {
+  await app.push({ worker: 'Hangs', args: [0] });
+  const server = start(fleet);
+  await expect.poll(async () => (await app.admin.processes())[0]?.overrunning, { timeout: 20_000 }).toBe(1);
+
+  await redis.lpush('queue:default', rubyJob('Mourned', 'killer', { args: [1], crashes: 2 }));
+  await server.exited;
+  await app.start({ lease: '1s', queues: ['idle'] });
+
+  await expect
+    .poll(() => redis.queued('default'))
+    .toMatchObject([{ crashes: 3, lone_crashes: [expect.any(String)] }]);
+});
+
 test.concurrent('a job that checkpoints outlives any number of kills', async ({ fleet, redis, expect }) => {
   await fleet.push('Steps', [0]);
   for (let kills = 0, cursor = 0; kills < 4; kills++) {

@@ -70,7 +70,7 @@ end
 
 extend_lease(identity, beat.lease)
 forgive_gap()
-redis.call("HDEL", process, "gaps", "blame")
+redis.call("HDEL", process, "gaps", "blame", "overruns")
 for field, value in pairs(beat.ifEnded) do
   redis.call("HSET", process, field, value)
 end

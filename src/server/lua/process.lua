@@ -12,6 +12,7 @@ local leases = own .. "leases"
 --   amendments:TICKET     changes to a running job
 --   left                  someone has asked it to stop, so its end is no crash
 --   trial, blame          who a crash would be held against, by a turn and by a beat: see crashes.ts
+--   overruns              jobs that were aborted run on in it
 -- Recovery removes "lease" first, and from then on the process can change nothing.
 local function process_key(identity)
   return own .. "process:" .. identity

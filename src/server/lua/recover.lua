@@ -44,7 +44,9 @@ if newest then
     amendments[i] = ticket and redis.call("HGET", process, amendments_field(ticket))
     tickets[#tickets + 1] = ticket or nil
   end
-  if is_first_step and #tickets == 1 and redis.call("ZCARD", claims_key(identity)) == 1 then
+  -- A job that runs on has no claim, and may be the one that crashed.
+  local is_alone = #tickets == 1 and redis.call("HEXISTS", process, "overruns") == 0
+  if is_first_step and is_alone and redis.call("ZCARD", claims_key(identity)) == 1 then
     redis.call("HSET", process, "trial", tickets[1])
   end
   local left, blame, trial = unpack(redis.call("HMGET", process, "left", "blame", "trial"))

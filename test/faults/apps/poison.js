@@ -48,6 +48,8 @@ const workers = {
 
 for (const [name, perform] of Object.entries(workers)) app.worker({ name, perform });
 
+app.worker({ name: 'Hangs', timeout: '10ms', retry: false, perform: () => new Promise(() => {}) });
+
 app.worker({
   name: 'Mourned',
   perform: kill,
