@@ -95,7 +95,8 @@ export class StoredJob {
 
   /** Sidekiq's `retry_count` is absent at first, and 0 after one failure. */
   get failures(): number {
-    return Math.max(0, (this.integer('retry_count') ?? -1) + 1);
+    const count = this.fields.retry_count;
+    return Number.isSafeInteger(count) ? Math.max(0, (count as number) + 1) : 0;
   }
 
   integer(field: string): number | undefined {

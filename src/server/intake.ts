@@ -1,4 +1,4 @@
-import { placeholder } from '../job/definition.js';
+import { type Definition, placeholder } from '../job/definition.js';
 import { LARGE_JOB, StoredJob } from '../job/payload.js';
 import type { YardmasterError } from '../support/errors.js';
 import { Backlog } from './backlog.js';
@@ -13,7 +13,9 @@ import { endRun, type Failure, type Task, whenEnded } from './task.js';
 export interface Screen {
   /** Returns true to take the task over. It must then admit it, turn it away or give it back. */
   detains(task: Task, intake: Intake): boolean;
-  /** The same, just before the start of a task that has had to wait since it passed. */
+  /** False if it lets by every job of this worker that has no ties. Those then skip it. It is asked once. */
+  concerns?(worker: Definition): boolean;
+  /** The same as `detains`, just before the start of a task that has had to wait since it passed. */
   recalls?(task: Task, intake: Intake): boolean;
   /** Whether it would put the task in a line. That one is screened, not given back, and so keeps its place. */
   linesUp?(task: Task): boolean;
@@ -29,6 +31,7 @@ export interface Screen {
 export class Intake {
   readonly #admitted = new Backlog<Task>(() => this.fetch.giveBack());
   readonly #asking = new Set<Task>();
+  readonly #screensByWorker = new WeakMap<Definition, readonly Screen[]>();
   #isDispatchScheduled = false;
 
   constructor(
@@ -148,10 +151,20 @@ export class Intake {
   }
 
   #isDetained(task: Task, from: number): boolean {
-    for (let index = from; index < this.screens.length; index++) {
-      if (this.screens[index]?.detains(task, this)) return true;
+    const screens = from > 0 || task.ticket.tied ? this.screens : this.#screensOf(task.worker);
+    for (let index = from; index < screens.length; index++) {
+      if (screens[index]?.detains(task, this)) return true;
     }
     return false;
+  }
+
+  #screensOf(worker: Definition): readonly Screen[] {
+    let screens = this.#screensByWorker.get(worker);
+    if (!screens) {
+      screens = this.screens.filter((screen) => screen.concerns?.(worker) ?? true);
+      this.#screensByWorker.set(worker, screens);
+    }
+    return screens;
   }
 
   #prepare(ticket: Ticket): Task | undefined {

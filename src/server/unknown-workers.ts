@@ -5,6 +5,8 @@ import { judgeUnknown } from './retry.js';
 
 /** Keeps a job that this server cannot perform, as in a rolling deploy, for one that can. */
 export const unknownWorkers: Screen = {
+  concerns: ({ perform }) => !perform,
+
   detains(task, intake) {
     if (task.worker.perform) return false;
     const { clock, events, morgue } = intake.context;

@@ -20,6 +20,8 @@ const reviewing = new WeakSet<Settlement>();
  * enqueued for a change that the job had just missed would be dropped.
  */
 export const lockScreen: Screen = {
+  concerns: () => false,
+
   detains(task, intake) {
     const lock = task.worker.perform && lockOf(task);
     if (!lock) return false;

@@ -1,5 +1,6 @@
 // Services that share a queue claim each other's jobs. A job that another live server can perform is handed over: it
 // waits in a line of its worker's, at a gate that is always open, and which this server then leaves to the others.
+import type { Definition } from '../../job/definition.js';
 import type { Host } from '../../server/extension.js';
 import type { Intake, Screen } from '../../server/intake.js';
 import type { Task } from '../../server/task.js';
@@ -45,6 +46,10 @@ export class Handover implements Screen {
 
   beat(): void {
     if (this.#strangers.size > 0) this.#reviewSoon();
+  }
+
+  concerns({ perform }: Definition): boolean {
+    return !perform;
   }
 
   detains(task: Task, intake: Intake): boolean {

@@ -37,6 +37,7 @@ export const resultRecorder: ExtensionFactory = () => {
   const running = new WeakMap<Job, Recorder>();
   return {
     screen: {
+      concerns: ({ features }) => Boolean(features.keepResult),
       detains(task, intake) {
         const keep = keepOf(task);
         if (keep) running.set(task.job, new Recorder(task, intake, keep));

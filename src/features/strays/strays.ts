@@ -33,8 +33,12 @@ export class Strays implements Extension, Screen {
     return { stray: witness.strayJid && `${witness.strayJid} ${identity}` };
   }
 
+  concerns(): boolean {
+    return this.#condemned.size > 0;
+  }
+
   detains(task: Task, intake: Intake): boolean {
-    const entries = this.#condemned.size > 0 && this.#condemned.get(task.job.jid);
+    const entries = this.#condemned.get(task.job.jid);
     if (!entries) return false;
     const { connection, clock, events } = intake.context;
     const error = new YardmasterError(
