@@ -8,5 +8,4 @@ local KEPT_MS = 60000
 local signals, signal = prefix .. ARGV[1] .. "-signals", ARGV[2]
 
 redis.call("LPUSH", signals, signal)
-persist(signals)
-expire_at(signals, now + KEPT_MS)
+persist_until(signals, now + KEPT_MS)

@@ -35,8 +35,7 @@ end
 local function keep_cron(name, time)
   local KEPT = 60 * 24 * 3600 * 1000
   local expiry = not time and redis.call("ZSCORE", crons_key, name) or math.floor(time or now) + KEPT
-  persist(cron_key(name))
-  expire_at(cron_key(name), expiry)
+  persist_until(cron_key(name), expiry)
   redis.call("ZADD", crons_key, expiry, name)
   redis.call("PERSIST", crons_key)
 end

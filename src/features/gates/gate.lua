@@ -123,8 +123,7 @@ local function record_starts(gate, count, per)
     stamps[i] = stamp
   end
   call_in_bulk("RPUSH", starts_key(gate), stamps)
-  redis.call("PERSIST", starts_key(gate))
-  expire_at(starts_key(gate), now + per + 1)
+  persist_until(starts_key(gate), now + per + 1)
 end
 
 -- Forgets the starts that have left the window, and returns how many remain.

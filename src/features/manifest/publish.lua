@@ -18,11 +18,11 @@ expire_at(manifests, now + KEPT_MS)
 local newest_first = redis.call("ZRANGE", manifests, 0, -1, "REV", "WITHSCORES")
 for i = 1, #newest_first, 2 do
   local key = manifest_key(newest_first[i])
-  persist(key)
   if i < 2 * MOST_KEPT and redis.call("EXISTS", key) == 1 then
-    expire_at(key, newest_first[i + 1] * 1000 + KEPT_MS)
+    persist_until(key, newest_first[i + 1] * 1000 + KEPT_MS)
   else
     redis.call("DEL", key)
+    redis.call("ZREM", expiries, key)
     redis.call("ZREM", manifests, newest_first[i])
   end
 end

@@ -24,8 +24,7 @@ local function record_state(jid)
   if own_expiry == -2 then
     return nil
   elseif own_expiry > 0 then
-    expire_at(key, own_expiry)
-    redis.call("PERSIST", key)
+    persist_until(key, own_expiry)
   end
   local state = redis.call("HGET", key, "state")
   if state and not UNFINISHED[state] and has_expired(key) then

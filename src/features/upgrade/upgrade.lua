@@ -26,8 +26,7 @@ for _, name in ipairs(names) do
   local key, id = own .. name, string.match(name, "^batch:(%x+)$")
   local expiry = (id or KINDS[string.match(name, "^[^:]*")]) and redis.call("PEXPIRETIME", key) or -1
   if expiry > 0 and not id then
-    redis.call("PERSIST", key)
-    expire_at(key, expiry)
+    persist_until(key, expiry)
   elseif expiry > 0 and Batch.load(id) then
     Batch.load(id):keep_until(expiry)
   end

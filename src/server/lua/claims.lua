@@ -19,6 +19,10 @@ local function claim_key(identity, claim)
   return own .. "claim:" .. identity .. ":" .. claim
 end
 
+local function queue_of_claim(claim)
+  return string.match(claim, "^[^:]*:%d+:(.*)$")
+end
+
 local function list_claim(identity, claim)
   redis.call("ZADD", claims_key(identity), seconds(now), claim)
 end
@@ -54,7 +58,7 @@ local function move(identity, order, edited)
   if not job or job == marker(identity) then
     return false
   end
-  place(edited or job, order.to, order.queue or string.match(order.claim, "^[^:]*:%d+:(.*)$"), order.delay)
+  place(edited or job, order.to, order.queue or queue_of_claim(order.claim), order.delay)
   settle(identity, order.claim, order.index)
   if order.tied and order.to == "dead" then
     finish(order.tied, "dead")

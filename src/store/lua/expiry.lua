@@ -6,7 +6,7 @@
 
 local expiries = own .. "expiries"
 
--- `key` must not have a TTL: SET removes one, and `persist` too.
+-- `key` must not have a TTL: SET removes one, and otherwise use `persist_until`.
 local function expire_at(key, time)
   redis.call("ZADD", expiries, string.format("%d", math.ceil(time)), key)
 end
@@ -15,8 +15,8 @@ local function has_expired(key)
   return tonumber(redis.call("ZSCORE", expiries, key) or math.huge) <= now
 end
 
--- Keeps the key for good, also if it has a TTL.
-local function persist(key)
-  redis.call("ZREM", expiries, key)
+-- The same as `expire_at`, for a key that may have a TTL.
+local function persist_until(key, time)
+  expire_at(key, time)
   redis.call("PERSIST", key)
 end

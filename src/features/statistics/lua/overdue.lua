@@ -15,7 +15,7 @@ local function abandoned_claims()
       if not has_time_for_claims() then
         return found, 1
       end
-      found[#found + 1] = { string.match(claim, "^[^:]*:%d+:(.*)$"), claim_size(ended[i], claim), now - ended[i + 1] }
+      found[#found + 1] = { queue_of_claim(claim), claim_size(ended[i], claim), now - ended[i + 1] }
     end
   end
   return found, 0

@@ -10,8 +10,7 @@ local PROCESSED, FAILED, EXPIRED = 1, 2, 3
 
 -- With a TTL these keys could be evicted, and a count that has lost a part is false. Earlier releases set one.
 local function keep_until(key, second)
-  persist(key)
-  expire_at(key, second * 1000)
+  persist_until(key, second * 1000)
 end
 
 local function add_to_period(period, tallies)
