@@ -12,6 +12,14 @@ import { leftovers } from './support/leftovers.js';
 const tuples = (length) => Array.from({ length }, (_, n) => [n]);
 
 describe('async scope', () => {
+  /** Serves `count` jobs of the module's Enter. Resolves to a function that gives what they have said they see. */
+  async function runEnter(count, module, app, project) {
+    project.write({ 'jobs.js': module });
+    await app.worker({ name: 'Enter' }).performBulk(tuples(count));
+    const server = await project.serve(['-r', 'jobs.js']);
+    return () => said(server.logs, /^sees/).map(({ msg }) => msg);
+  }
+
   test.for(PLACES)('what a job enters $where reaches no later job', async ({ threads }, { app, project }) => {
     const code = `
       const tenant = new (await import('node:async_hooks')).AsyncLocalStorage();
@@ -27,13 +35,9 @@ describe('async scope', () => {
           if (n % 4 === 1) throw new Error('no');
         },
       });`;
-    project.write({ 'jobs.js': appModule(threads, code) });
-    await app.worker({ name: 'Enter' }).performBulk(tuples(12));
-    const server = await project.serve(['-r', 'jobs.js']);
+    const seen = await runEnter(12, appModule(threads, code), app, project);
 
-    await expect
-      .poll(() => said(server.logs, /^sees/).map(({ msg }) => msg))
-      .toEqual(Array(12).fill('sees undefined'));
+    await expect.poll(seen).toEqual(Array(12).fill('sees undefined'));
   });
 
   test('nor does the value of a request in which the package was loaded', async ({ project }) => {
@@ -61,13 +65,9 @@ describe('async scope', () => {
           tenant.enterWith('acme');
         },
       });`;
-    project.write({ 'jobs.js': appModule(false, code) });
-    await app.worker({ name: 'Enter' }).performBulk(tuples(50));
-    const server = await project.serve(['-r', 'jobs.js']);
+    const seen = await runEnter(50, appModule(false, code), app, project);
 
-    await expect
-      .poll(() => said(server.logs, /^sees/).map(({ msg }) => msg))
-      .toEqual(Array(50).fill('sees undefined'));
+    await expect.poll(seen).toEqual(Array(50).fill('sees undefined'));
   });
 
   test('a job does not see the values around app.start()', async ({ app }) => {
